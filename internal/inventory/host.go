@@ -1,0 +1,83 @@
+package inventory
+
+// Transport is the way to reach a host.
+type Transport string
+
+// The transports. Local comes only from ansible_connection=local.
+const (
+	SSH    Transport = "ssh"
+	WinRM  Transport = "winrm"
+	WinRMS Transport = "winrms"
+	Local  Transport = "local"
+)
+
+// Host is one selected host. Name, Transport and Address are always set. In
+// every other field, zero means that the user's files did not say.
+type Host struct {
+	// Name is the host as the user named it, after range expansion. It is
+	// unique within a selection.
+	Name      string
+	Transport Transport
+	// Address is a DNS name, an ssh_config alias, or an IP address without brackets.
+	Address string
+	Port    int
+	User    string
+
+	Password     Secret
+	SudoPassword Secret
+	// KeyFile is a private key. A leading "~/" is expanded, in all paths here.
+	KeyFile string
+	// OS is "unix" or "windows".
+	OS string
+
+	// SSHConfig is the file that ssh arguments named with -F.
+	SSHConfig string
+	// SSHOptions holds "Keyword=value" items, as for ssh -o, with the keyword
+	// as the user spelt it. The first value for a keyword wins. Jump hosts
+	// arrive as ProxyJump or ProxyCommand. Hosts may share the slice.
+	SSHOptions []string
+
+	// WinRMAuth is "ntlm", "basic", "kerberos" or "certificate".
+	WinRMAuth string
+	// WinRMPath is the path of the listener's URL.
+	WinRMPath string
+	// CACert, ClientCert and ClientKey are PEM files for WinRM.
+	CACert, ClientCert, ClientKey string
+	// Insecure skips the check of the WinRM server's certificate.
+	Insecure bool
+}
+
+// Secret is a string that fmt and encoding/json do not print.
+type Secret string
+
+const hidden = "[hidden]"
+
+// String hides the secret.
+func (Secret) String() string { return hidden }
+
+// GoString hides the secret.
+func (Secret) GoString() string { return hidden }
+
+// MarshalText hides the secret.
+func (Secret) MarshalText() ([]byte, error) { return []byte(hidden), nil }
+
+// Setting is a set of a host's optional settings.
+type Setting uint
+
+// The settings that a Query can ignore.
+const (
+	SettingUser Setting = 1 << iota
+	SettingPassword
+	SettingSudoPassword
+	SettingKey // KeyFile, ClientCert and ClientKey
+	SettingOS
+	SettingSSHOptions // SSHConfig and SSHOptions
+	SettingWinRMAuth
+	SettingWinRMPath
+	SettingCACert
+	SettingInsecure
+
+	// SettingsToConnect is all that a listing of hosts does not show.
+	SettingsToConnect = SettingPassword | SettingSudoPassword | SettingKey | SettingOS |
+		SettingWinRMAuth | SettingWinRMPath | SettingCACert | SettingInsecure
+)
