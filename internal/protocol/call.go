@@ -1,0 +1,149 @@
+// Package protocol is what client and host program say to each other: a call
+// going out, and marked lines coming back. docs/protocol.md specifies it.
+package protocol
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"time"
+)
+
+// A Verb is what a call asks of the host.
+type Verb string
+
+// The verbs that both host programs know.
+const (
+	Launch  Verb = "launch"
+	Inspect Verb = "inspect"
+	Wait    Verb = "wait"
+	Logs    Verb = "logs"
+	Stop    Verb = "stop"
+	Cancel  Verb = "cancel"
+	Remove  Verb = "remove"
+	Survey  Verb = "survey"
+)
+
+// A Call is one request to a host program. Its values have been validated.
+type Call struct {
+	Verb Verb
+	// Mark starts every line of the reply.
+	Mark string
+	// Dir is the job directory. Empty is the default. A relative path, or one
+	// that starts with "~/", is taken from the login's home.
+	Dir string
+	// Name is the job. It is empty for all jobs, and for a survey.
+	Name string
+	// Run picks one run. For a launch it is the new run's id; a standalone
+	// launcher has none, and makes one up on the host.
+	Run string
+
+	Sudo         bool
+	SudoPassword string
+	// Terminal asks for a terminal, which sudo's requiretty needs.
+	Terminal bool
+
+	// Job is set for a launch, and shared among hosts.
+	Job *Job
+
+	// Offset is the first byte of the log to send.
+	Offset int64
+	// Tail, unless negative, replaces Offset with the start of the last Tail lines.
+	Tail   int
+	Follow bool
+
+	// Grace is how long a stop, or a launch that replaces, waits before it kills.
+	Grace time.Duration
+
+	// Commit is called just before the step after which the host may act on the
+	// call. If it returns false, the sender gives up with transport.ErrNotSent.
+	// It may be called more than once.
+	Commit func() bool
+	// Progress is called whenever part of the request has gone out.
+	Progress func()
+}
+
+// A Job is what a launch starts, and how. Exactly one of Script, Line and
+// Program is set.
+type Job struct {
+	// Script is sent to the run's script folder. Its Path is a base name.
+	Script *File
+	// Line is a line for the host's shell.
+	Line string
+	// Program is already on the host.
+	Program string
+
+	Args        []string
+	Interpreter []string
+	// Env is sorted by name.
+	Env []Variable
+	// Files go to the run's files folder. A folder comes before what it holds.
+	Files []File
+	// Cwd is the payload's working folder; see Call.Dir for relative paths.
+	Cwd   string
+	Login bool
+	Raw   bool
+
+	System bool
+	// Detach is "auto" or a method.
+	Detach string
+	// InPlace is set where no second command can confirm the supervisor afterwards.
+	InPlace bool
+
+	Heartbeat, Settle, StartTimeout time.Duration
+	// TimeLimit is zero for none.
+	TimeLimit time.Duration
+
+	// ReadyKind is empty, "file", "log", "port" or "cmd".
+	ReadyKind, ReadyValue string
+
+	// IfRunning is "keep", "fail", "queue" or "replace".
+	IfRunning string
+	Once      bool
+	Group     string
+	Slots     int
+
+	// Hash covers all that makes two requests the same, except Env.
+	Hash string
+}
+
+// A Variable is one entry of the payload's environment.
+type Variable struct {
+	Name, Value string
+	// FromHost is set where a standalone launcher reads the value on the host.
+	FromHost bool
+}
+
+// A File is a file or folder to send. Path is relative, with forward slashes.
+type File struct {
+	Path            string
+	Data            []byte
+	Dir, Executable bool
+}
+
+// Key identifies the request. It is empty if part of the environment is read
+// on the host, which must then work the key out itself.
+func (j *Job) Key() string {
+	h := sha256.New()
+	h.Write([]byte(j.Hash + "\n"))
+	for _, v := range j.Env {
+		if v.FromHost {
+			return ""
+		}
+		h.Write([]byte(v.Name + "=" + v.Value + "\x00"))
+	}
+	return hex.EncodeToString(h.Sum(nil))
+}
+
+// Digest is what a host stores of a request's key.
+func Digest(salt, key string) string {
+	sum := sha256.Sum256([]byte(salt + " " + key + "\n"))
+	return hex.EncodeToString(sum[:])
+}
+
+// NewID returns 16 random hexadecimal digits, for a run id or a mark.
+func NewID() string {
+	var b [8]byte
+	_, _ = rand.Read(b[:]) // It never fails.
+	return hex.EncodeToString(b[:])
+}

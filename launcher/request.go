@@ -1,0 +1,97 @@
+package launcher
+
+import "time"
+
+// A Request describes a job to start. Set exactly one of Script, Line and
+// Program. Zero values mean the defaults.
+type Request struct {
+	// Name is the job's name: at most 64 characters from A-Za-z0-9._-, starting
+	// with a letter or digit. The default is the base name of ScriptName or
+	// Program without its extension.
+	Name string
+
+	// Script is the text of a script, or a program, to send to the host.
+	Script []byte
+	// ScriptName is the script's file name. On Windows its extension decides
+	// what runs it.
+	ScriptName string
+	// Line is a line for sh, or on Windows for PowerShell.
+	Line string
+	// Program is a program or script that is already on the host.
+	Program string
+	// Args are the payload's arguments.
+	Args []string
+
+	// Env holds KEY=VALUE entries, of which the last for each key counts. A bare
+	// KEY is allowed only for [Plan.Script], which reads it on the host.
+	Env []string
+	// Files are local files and folders to send. The payload finds them, under
+	// their base names, in $CASTOFF_FILES.
+	Files []string
+	// Cwd is the payload's working folder. The default is the login's home,
+	// from which a relative path also starts.
+	Cwd string
+	// Interpreter is a program and its arguments, to run the payload with.
+	Interpreter []string
+	// Login reads the login's profile before the payload starts.
+	Login bool
+	// Raw sends Script as it is, without mending its encoding and line endings.
+	Raw bool
+	// System runs the payload as SYSTEM on Windows.
+	System bool
+
+	// Detach is the way out of the session. The default tries what the host has.
+	Detach Method
+	// TimeLimit ends the payload's whole tree after this long.
+	TimeLimit time.Duration
+	// Heartbeat is the time between heartbeats, 5 seconds by default.
+	Heartbeat time.Duration
+	// Settle is how long the new payload is watched for an early end: 250 ms on
+	// Unix and 2 s on Windows by default, and not at all if negative.
+	Settle time.Duration
+	// StartTimeout bounds the wait for the first heartbeat, and then the wait
+	// for Ready. The default is a minute. Time in a queue does not count.
+	StartTimeout time.Duration
+	// Ready is a condition to wait for, judged on the host: "file:PATH",
+	// "log:TEXT", "port:N" or "cmd:LINE".
+	Ready string
+
+	// IfRunning says what to do about a live run of the same name.
+	IfRunning Policy
+	// Once skips a request that has already succeeded.
+	Once bool
+	// Group names a queue that several jobs share.
+	Group string
+	// Slots is how many runs of Group may run at once, 1 by default.
+	Slots int
+}
+
+// A Policy says what a launch does when its job has a live run.
+type Policy string
+
+// The policies. The zero value is Keep.
+const (
+	// Keep succeeds without starting anything if the live run is of the same
+	// request, and refuses otherwise.
+	Keep Policy = "keep"
+	// Fail refuses.
+	Fail Policy = "fail"
+	// Queue starts the new run when the earlier ones have ended.
+	Queue Policy = "queue"
+	// Replace stops the live runs first.
+	Replace Policy = "replace"
+)
+
+// A Method is a way out of the session that launched a run.
+type Method string
+
+// The methods: the first three for Unix, and the rest for Windows.
+const (
+	Setsid       Method = "setsid"
+	Nohup        Method = "nohup"
+	Systemd      Method = "systemd"
+	StartProcess Method = "start-process"
+	Breakaway    Method = "breakaway"
+	Task         Method = "task"
+	WMI          Method = "wmi"
+)

@@ -1,0 +1,1 @@
+# The reply: marked lines for the client.

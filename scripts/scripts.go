@@ -1,0 +1,19 @@
+// Package scripts holds the host programs: POSIX sh in sh/ and Windows
+// PowerShell in powershell/. Package launcher sends them with every call.
+package scripts
+
+import "embed"
+
+//go:embed sh powershell
+var files embed.FS
+
+// Source returns the text of one file of a host program, such as
+// "sh/launch.sh". The files are no interface: their names and contents change
+// between releases. It panics if there is no such file.
+func Source(name string) string {
+	text, err := files.ReadFile(name)
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
+}
