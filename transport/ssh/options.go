@@ -1,0 +1,73 @@
+// Package ssh runs commands on hosts over SSH. It uses the keys, agent,
+// known_hosts and ssh_config that OpenSSH would use.
+//
+// A [Client] holds what a fleet shares, and gives a [Host] for each member.
+package ssh
+
+import (
+	"context"
+	"time"
+)
+
+// A Policy says what to do about a host key that known_hosts does not list.
+type Policy string
+
+// The policies. The zero value takes StrictHostKeyChecking from ssh_config,
+// and otherwise means AcceptNew.
+const (
+	AcceptNew Policy = "accept-new" // record a new host's key; refuse a changed one
+	Strict    Policy = "strict"     // refuse every key that is not recorded
+	Off       Policy = "off"        // accept any key that is not revoked; record none
+)
+
+// Options apply to every host of a [Client], and outrank ssh_config.
+type Options struct {
+	// ConfigFile replaces ~/.ssh/config and the system's file. "none" reads neither.
+	ConfigFile string
+	// KnownHosts replaces the user's and the system's known_hosts files.
+	KnownHosts string
+	// HostKeyPolicy applies to hosts and bastions.
+	HostKeyPolicy Policy
+	// HostKeys pins hosts, but not bastions, to these SHA256 fingerprints,
+	// whatever the policy and known_hosts say.
+	HostKeys []string
+
+	// Keys are private key files to offer to hosts and bastions.
+	Keys []string
+	// Password is offered to hosts and bastions that accept no key.
+	Password string
+	// Prompt asks the user for a secret, without echo. Calls never overlap,
+	// and each question is asked once. It must return when ctx ends. Nil means
+	// that nobody can be asked.
+	Prompt func(ctx context.Context, question string) (string, error)
+
+	// ConnectTimeout bounds connecting and logging in, less any time at a
+	// prompt. Zero takes it from ssh_config, and otherwise means 15 seconds.
+	ConnectTimeout time.Duration
+	// DeadAfter is how long a host may leave keepalives unanswered. Zero takes
+	// it from ServerAliveInterval and ServerAliveCountMax, and otherwise means
+	// 15 seconds. A negative value sends no keepalives.
+	DeadAfter time.Duration
+
+	// Log receives lines for a verbose mode, from many goroutines. They hold
+	// no secrets. It may be nil.
+	Log func(line string)
+}
+
+// A Target names one host. What it leaves empty comes from ssh_config.
+type Target struct {
+	// Host is a name, an address or an alias from ssh_config.
+	Host string
+	Port int
+	User string
+	// Keys are private key files, offered before those of [Options].
+	Keys []string
+	// Password replaces that of [Options] for this host.
+	Password string
+	// Jump lists bastions as ProxyJump does: [user@]host[:port], with commas.
+	Jump string
+	// Args are words of an ssh command line, such as an inventory's
+	// ansible_ssh_common_args holds: -o, -J, -i, -l, -p and -F. They rank
+	// below the fields above and [Options], and above ssh_config.
+	Args []string
+}
