@@ -1,0 +1,92 @@
+#!/bin/sh
+# Sets up the Windows test host under the test cache: Wine 10 in a Debian
+# trixie chroot, with the Windows build of PowerShell 7. Also installs the
+# independent WinRM, NTLM and Kerberos programs that the tests check against.
+# Run it as root. Each step is done once; a step that was cut short starts over.
+set -eu
+
+cache=${CASTOFF_TEST_CACHE:-/var/cache/castoff-test}/windows
+root=$cache/root
+
+step() {
+	[ ! -e "$cache/$1.done" ] || return 0
+	echo "windows test host: $1"
+	# Not in a condition, where the shell would ignore set -e.
+	(
+		trap '[ $? = 0 ] || tail -n 30 "$cache/$1.log" >&3' EXIT
+		"$1"
+	) 3>&2 >"$cache/$1.log" 2>&1
+	: >"$cache/$1.done"
+}
+
+packages() {
+	missing=
+	for package in debootstrap python3-winrm krb5-kdc krb5-admin-server krb5-user openssh-client; do
+		dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing="$missing $package"
+	done
+	[ -n "$missing" ] || return 0
+	apt-get -qq -o DPkg::Lock::Timeout=300 update
+	# shellcheck disable=SC2086 # one word a package
+	DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 install -y --no-install-recommends $missing
+}
+
+# Debian 12's own Wine 8 cannot run programs built by this Go.
+wine() {
+	rm -rf "$root" "$cache/prefix.done"
+	# The namespace keeps debootstrap's mounts from outliving an interrupted run.
+	unshare --mount debootstrap --variant=minbase --include=wine,wine64 trixie "$root"
+	rm -f "$root"/var/cache/apt/archives/*.deb
+}
+
+powershell() {
+	rm -rf "$cache/powershell" "$cache/prefix.done"
+	micromamba create -y -q -p "$cache/powershell" -c conda-forge --override-channels --platform win-64 powershell=7.5.4
+}
+
+pyspnego() {
+	rm -rf "$cache/pyspnego"
+	micromamba create -y -q -p "$cache/pyspnego" -c conda-forge --override-channels pyspnego
+}
+
+# inside runs a shell line in the chroot. Its pid namespace takes Wine's daemons with it.
+inside() {
+	# shellcheck disable=SC2016 # expanded by the inner shell
+	unshare --mount --pid --fork --kill-child sh -ec '
+		mount --rbind /dev "$1/dev"
+		mount -t proc proc "$1/proc"
+		exec chroot "$1" env -i HOME=/root USER=tester LANG=C.UTF-8 PATH=/usr/lib/wine:/usr/bin \
+			WINEPREFIX=/prefix WINEDEBUG=-all sh -ec "$2"' sh "$root" "$1"
+}
+
+prefix() {
+	rm -rf "$root/prefix"
+	# mscoree is off for the first boot only: PowerShell crashes without it.
+	# Without a graphics driver no console opens, and PowerShell exits 0 in silence.
+	inside 'export WINEDLLOVERRIDES="mscoree=;mshtml="
+		wine64 wineboot -i
+		wine64 reg add "HKCU\Software\Wine\Drivers" /v Graphics /d null /f
+		wineserver -w'
+	echo disable >"$root/prefix/.update-timestamp"
+	home=$root/prefix/drive_c/windows/system32/WindowsPowerShell/v1.0
+	cp -a "$cache/powershell/powershell/." "$home/"
+	cp "$home/pwsh.exe" "$home/powershell.exe"
+	# Wine has no WMI provider host. Each test host puts a stand-in module here.
+	rm "$home"/Modules/CimCmdlets/*
+}
+
+main() {
+	mkdir -p "$cache/run" # each host mounts its own files here
+	exec 9>"$cache/lock"
+	flock 9
+	packages
+	(
+		step powershell
+		step pyspnego
+	) &
+	downloads=$!
+	step wine
+	wait "$downloads"
+	step prefix
+}
+
+main
