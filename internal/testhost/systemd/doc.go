@@ -1,0 +1,6 @@
+// Package systemd is a Linux test host with real systemd, logind, sshd and
+// sudo, in namespaces of its own. logind has KillUserProcesses=yes.
+//
+// Its files are a throw-away overlay on the root that `make test` caches. The
+// test binary must use sandbox.Main. configure.sh lists the host's users.
+package systemd
