@@ -4,7 +4,9 @@ package inventory
 
 import (
 	"errors"
+	"fmt"
 	"io"
+	"strings"
 )
 
 // MaxHosts is the most hosts that a query may name, before limits narrow them.
@@ -28,18 +30,39 @@ type Query struct {
 	// gives them or the command does not use them. A template or a vault
 	// string in one of these leaves the field zero, and is no error.
 	Ignore Setting
+	// Warn, if set, is told what the user should know but does not stop the
+	// selection, such as a word in a limit that matches nothing.
+	Warn func(message string)
 }
 
 // Select returns the hosts of q, in the order in which they were first named.
 // It returns at least one host, or an error. Errors may have a method
 // Hint() string, which can return "".
 func Select(q Query) ([]Host, error) {
-	var hosts []Host
-	for _, h := range q.Hosts {
-		hosts = append(hosts, Host{Name: h, Transport: SSH, Address: h})
+	if len(q.Hosts)+len(q.Files) == 0 {
+		return nil, hinted{errors.New("no hosts given"), "name them with -H HOST or -i INVENTORY, or use --local"}
 	}
-	if len(hosts) == 0 || len(q.Files)+len(q.Limits) > 0 {
-		return nil, errors.New("inventories are not implemented yet")
+	c, in := newCatalog(q.Warn), &input{stdin: q.Stdin}
+	for _, value := range q.Hosts {
+		if err := c.addSpecs(value); err != nil {
+			return nil, err
+		}
 	}
-	return hosts, nil
+	c.inFile = true
+	for _, path := range q.Files {
+		if err := c.load(in, path); err != nil {
+			return nil, err
+		}
+	}
+	if len(c.hosts) == 0 {
+		return nil, fmt.Errorf("no hosts in %s", strings.Join(in.read, ", "))
+	}
+	if err := c.finish(); err != nil {
+		return nil, err
+	}
+	selected, err := c.narrow(in, q.Limits)
+	if err != nil {
+		return nil, err
+	}
+	return c.resolve(selected, q.Ignore)
 }

@@ -1,0 +1,64 @@
+package inventory
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+const hintAnsible = "let Ansible read it: ansible-inventory -i INVENTORY --list | castoff ... -i -"
+
+// hinted is an error that knows its cure.
+type hinted struct {
+	error
+	hint string
+}
+
+func (h hinted) Hint() string  { return h.hint }
+func (h hinted) Unwrap() error { return h.error }
+
+// place is where something was written: a file's line, a file, or a flag.
+type place struct {
+	file string
+	line int
+}
+
+func (p place) String() string {
+	if p.line == 0 {
+		return p.file
+	}
+	return p.file + ":" + strconv.Itoa(p.line)
+}
+
+func (p place) errorf(format string, args ...any) error {
+	return fmt.Errorf("%s: %w", p, fmt.Errorf(format, args...))
+}
+
+// wrap puts p in front of err, and leaves nil alone.
+func (p place) wrap(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", p, err)
+}
+
+// show quotes a word for a message. The word may come from the wrong file, so
+// whatever could be a password is left out: KEY=this and user:this@host.
+func show(word string) string {
+	if at := strings.LastIndexByte(word, '@'); at >= 0 {
+		start := 0
+		if i := strings.Index(word[:at], "://"); i >= 0 {
+			start = i + len("://")
+		}
+		if colon := strings.IndexByte(word[start:at], ':'); colon >= 0 {
+			word = word[:start+colon] + ":..." + word[at:]
+		}
+	}
+	if key, _, found := strings.Cut(word, "="); found {
+		word = key + "=..."
+	}
+	if runes := []rune(word); len(runes) > 60 {
+		word = string(runes[:60]) + "..."
+	}
+	return strconv.Quote(word)
+}

@@ -1,0 +1,95 @@
+package inventory
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+var (
+	sectionLine = regexp.MustCompile(`^\[([^:\]\s]+)(?::(\w+))?\]\s*(?:[#;].*)?$`)
+	childLine   = regexp.MustCompile(`^([^:\]\s]+)\s*(?:[#;].*)?$`)
+)
+
+// isINI reports whether text has a section or a variable, which a plain list has not.
+func isINI(text string) bool {
+	for _, line := range lines(text) {
+		line, _, _ = strings.Cut(line, "#")
+		if line[0] == '[' && sectionLine.MatchString(line) || strings.Contains(line, "=") {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *catalog) parseINI(file, text string) error {
+	current, kind := c.ungrouped, "hosts"
+	known := len(c.groups)
+	declared := map[*group]bool{}
+	for n, line := range lines(text) {
+		at := place{file, n}
+		var err error
+		var section []string
+		if line[0] == '[' {
+			section = sectionLine.FindStringSubmatch(line)
+		}
+		switch {
+		case section != nil:
+			if current, kind = c.group(at, section[1]), section[2]; kind == "" {
+				kind = "hosts"
+			}
+			if kind != "hosts" && kind != "children" && kind != "vars" {
+				err = fmt.Errorf("unknown kind of section %s; write [GROUP], [GROUP:children] or [GROUP:vars]", show(kind))
+			}
+			declared[current] = declared[current] || kind != "vars"
+		case line[0] == '[' && line[len(line)-1] == ']' && !isIP(line[1:len(line)-1]):
+			err = errors.New("a section's name cannot hold spaces or brackets")
+		case kind == "hosts":
+			err = c.addINIHosts(at, current, line)
+		case kind == "children":
+			if m := childLine.FindStringSubmatch(line); m != nil {
+				current.adopt(c.group(at, m[1]))
+			} else {
+				err = errors.New("expected the name of a group")
+			}
+		default:
+			if name, value, found := strings.Cut(line, "="); found {
+				err = current.set(variable{name: strings.TrimSpace(name), text: iniValue(strings.TrimSpace(value)), at: at})
+			} else {
+				err = errors.New("expected NAME=VALUE")
+			}
+		}
+		if err != nil {
+			return at.wrap(err)
+		}
+	}
+	for _, g := range c.groups[known:] {
+		if !declared[g] {
+			return g.at.errorf("the group %s has no section of its own; check its spelling", show(g.name))
+		}
+	}
+	return nil
+}
+
+func (c *catalog) addINIHosts(at place, g *group, line string) error {
+	words, err := splitWords(line, true)
+	if err != nil || len(words) == 0 {
+		return err
+	}
+	if strings.Contains(words[0], "=") {
+		return errors.New("expected a host, but found a variable; those of a group go under [GROUP:vars]")
+	}
+	var vars variables
+	for i, word := range words[1:] {
+		if word == ";" {
+			break
+		}
+		name, value, found := strings.Cut(word, "=")
+		if !found || name == "" {
+			return fmt.Errorf("word %d is not NAME=VALUE; put a value with spaces in quotes, and no spaces around =", i+2)
+		}
+		vars = vars.with(variable{name: name, text: iniValue(value), at: at})
+	}
+	return c.addAnsibleHosts(at, g, words[0], vars)
+}

@@ -1,0 +1,168 @@
+package inventory
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+)
+
+// limiter applies the values of --limit.
+type limiter struct {
+	*catalog
+	in *input
+	// named marks the hosts that a limit asks for by name, or by their group's.
+	named []bool
+	// unmatched lists the terms that match nothing.
+	unmatched []string
+	// nothingToRedo is set by a file of results that are all good.
+	nothingToRedo error
+}
+
+func (c *catalog) narrow(in *input, limits []string) ([]*entry, error) {
+	l := limiter{catalog: c, in: in, named: make([]bool, len(c.hosts))}
+	selected := slices.Clone(c.hosts)
+	for _, limit := range limits {
+		keep, err := l.evaluate(limit)
+		if err != nil {
+			return nil, err
+		}
+		if selected = slices.DeleteFunc(selected, func(e *entry) bool { return !keep[e.index] }); len(selected) == 0 {
+			return nil, l.emptyError(limit)
+		}
+	}
+	if len(l.unmatched) > 0 {
+		c.warn("--limit: no host or group matches " + some(l.unmatched))
+	}
+	return selected, l.check(selected)
+}
+
+func some(names []string) string {
+	const most = 8
+	var shown []string
+	for _, name := range names[:min(most, len(names))] {
+		shown = append(shown, show(name))
+	}
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(names)-most)
+	}
+	return strings.Join(shown, ", ")
+}
+
+func (l *limiter) emptyError(limit string) error {
+	if l.nothingToRedo != nil {
+		return l.nothingToRedo
+	}
+	err := fmt.Errorf("--limit %s leaves none of the %d hosts", show(limit), len(l.hosts))
+	if len(l.unmatched) > 0 {
+		err = fmt.Errorf("%w: no host or group matches %s", err, some(l.unmatched))
+	}
+	hint := "castoff hosts, without --limit, lists the hosts"
+	var groups []string
+	for _, g := range l.groups[2:] {
+		groups = append(groups, g.name)
+	}
+	if len(groups) > 0 {
+		hint += "; the groups are " + some(groups)
+	}
+	return hinted{err, hint}
+}
+
+// check refuses a selection that is ambiguous.
+func (l *limiter) check(selected []*entry) error {
+	in := make([]bool, len(l.hosts))
+	for _, e := range selected {
+		in[e.index] = true
+	}
+	for _, e := range selected {
+		if e.doubt != nil && !l.named[e.index] {
+			return e.doubt
+		}
+		for _, other := range l.byName[e.name] {
+			if other != e && in[other.index] && e.problem == nil && other.problem == nil {
+				return hinted{
+					other.at.errorf("%s is %s here, but %s at %s", show(e.name), other.target, e.target, e.at),
+					"give each its own name, or choose one group with --limit",
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// split returns the terms of a limit. As in Ansible, colons separate them
+// only where there is no comma.
+func (l *limiter) split(limit string) []string {
+	limit = strings.TrimSpace(limit)
+	if path, isFile := strings.CutPrefix(limit, "@"); isFile {
+		if _, err := os.Stat(path); err == nil || !strings.ContainsAny(path, ",!&") {
+			return []string{limit}
+		}
+	}
+	bare := strings.TrimLeft(limit, "!&")
+	_, err := splitTarget(bare)
+	switch {
+	case len(l.byName[bare]) > 0 || err == nil && !strings.Contains(bare, " "):
+		return []string{limit}
+	case strings.Contains(limit, ","):
+		return splitOutsideBrackets(limit, ",")
+	}
+	return splitOutsideBrackets(limit, ": \t\n")
+}
+
+// evaluate returns which hosts a limit keeps. Whatever their order, plain
+// terms are joined, then those with & intersect, and those with ! take away.
+func (l *limiter) evaluate(limit string) ([]bool, error) {
+	terms := l.split(limit)
+	if len(terms) == 0 {
+		return nil, errors.New("--limit: the value is empty")
+	}
+	n := len(l.hosts)
+	joined, dropped, anyPlain := make([]bool, n), make([]bool, n), false
+	for _, term := range terms {
+		operator := term[0]
+		if (operator == '!' || operator == '&') && len(l.byName[term]) == 0 {
+			term = term[1:]
+		} else {
+			operator, anyPlain = 0, true
+		}
+		hosts, err := l.term(term)
+		if err != nil {
+			return nil, err
+		}
+		marks := joined
+		switch operator {
+		case '!':
+			marks = dropped
+		case '&':
+			marks = make([]bool, n)
+		}
+		byName := operator != '!' && term != "all" && !strings.ContainsAny(term, "*?~")
+		for _, e := range hosts {
+			marks[e.index] = true
+			l.named[e.index] = l.named[e.index] || byName
+		}
+		for i := 0; operator == '&' && i < n; i++ {
+			dropped[i] = dropped[i] || !marks[i]
+		}
+	}
+	for i := range joined {
+		joined[i] = (joined[i] || !anyPlain) && !dropped[i]
+	}
+	return joined, nil
+}
+
+func (l *limiter) term(term string) ([]*entry, error) {
+	if path, isFile := strings.CutPrefix(term, "@"); isFile {
+		return l.file(path)
+	}
+	hosts, matched, err := l.pattern(term)
+	if err != nil {
+		return nil, fmt.Errorf("--limit %s: %w", show(term), err)
+	}
+	if !matched {
+		l.unmatched = append(l.unmatched, term)
+	}
+	return hosts, nil
+}

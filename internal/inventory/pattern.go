@@ -1,0 +1,131 @@
+package inventory
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var subscript = regexp.MustCompile(`^(.+)\[(?:(-?\d+)|(\d+)[:-](\d*))\]$`)
+
+// pattern returns the hosts of one of Ansible's patterns. It may match a group that has none.
+func (c *catalog) pattern(term string) (hosts []*entry, matched bool, err error) {
+	if term == "" {
+		return nil, false, errors.New(`"!" and "&" need a pattern after them`)
+	}
+	if hosts := c.byName[term]; len(hosts) > 0 {
+		return hosts, true, nil
+	}
+	if term[0] == '~' || !strings.Contains(term, "[") {
+		return c.match(term)
+	}
+	m := subscript.FindStringSubmatch(term)
+	if m == nil {
+		hosts, matched, err = c.match(term)
+	} else if hosts, matched, err = c.match(m[1]); len(hosts) > 0 {
+		// Ansible's meaning holds, unless leading zeros suggest names.
+		if hosts, err = slice(hosts, m[2], m[3], m[4]); len(m[3]) < 2 || m[3][0] != '0' {
+			return hosts, true, err
+		}
+	}
+	// People expect a range to mean here what it means in -H, though to Ansible it does not.
+	var inRange []*entry
+	rangeErr := expand(term, func(name string) error {
+		inRange = append(inRange, c.byName[name]...)
+		return nil
+	})
+	switch {
+	case len(inRange) == 0 && !matched:
+		return nil, false, cmp.Or(rangeErr, err)
+	case len(inRange) == 0:
+		return hosts, matched, err
+	case len(hosts) > 0 && !sameHosts(hosts, inRange):
+		return nil, false, hinted{
+			errors.New("it selects other hosts as a range of names than as an Ansible pattern"),
+			"list the hosts with commas, or write GROUP[1:3] without leading zeros for positions in a group",
+		}
+	}
+	return inRange, true, nil
+}
+
+func sameHosts(a, b []*entry) bool {
+	set := func(hosts []*entry) []*entry {
+		return slices.Compact(slices.SortedFunc(slices.Values(hosts), func(a, b *entry) int { return a.index - b.index }))
+	}
+	return slices.Equal(set(a), set(b))
+}
+
+// slice applies [index] or [first:last], which count from 0 and include last.
+func slice(hosts []*entry, index, first, last string) ([]*entry, error) {
+	// Atoi gives the largest int for a number that is too large, which is right here.
+	from, _ := strconv.Atoi(cmp.Or(index, first))
+	if index == "" {
+		to := len(hosts) - 1
+		if n, _ := strconv.Atoi(last); last != "" {
+			to = min(to, n)
+		}
+		return hosts[min(from, to+1) : to+1], nil
+	}
+	if from < 0 {
+		from += len(hosts)
+	}
+	if from < 0 || from >= len(hosts) {
+		return nil, fmt.Errorf("there are only %d hosts, counted from 0", len(hosts))
+	}
+	return hosts[from : from+1], nil
+}
+
+// match applies a name, a wildcard or a ~regexp to groups and hosts.
+func (c *catalog) match(term string) (hosts []*entry, matched bool, err error) {
+	if term[0] != '~' && !strings.ContainsAny(term, "*?[") {
+		if g := c.groupByName[term]; g != nil {
+			return g.members(), true, nil
+		}
+		return c.byName[term], len(c.byName[term]) > 0, nil
+	}
+	source := "^(?:" + term[1:] + ")"
+	if term[0] != '~' {
+		source = globToRegexp(term)
+	}
+	re, err := regexp.Compile(source)
+	if err != nil {
+		return nil, false, errors.New("not a valid wildcard or regular expression (lookaround and backreferences are not supported)")
+	}
+	for _, g := range c.groups {
+		if re.MatchString(g.name) {
+			hosts, matched = append(hosts, g.members()...), true
+		}
+	}
+	var found []*entry
+	for name, entries := range c.byName {
+		if re.MatchString(name) {
+			found = append(found, entries...)
+		}
+	}
+	slices.SortFunc(found, func(a, b *entry) int { return a.index - b.index })
+	return append(hosts, slices.Compact(found)...), matched || len(found) > 0, nil
+}
+
+var globPart = regexp.MustCompile(`(?s)\[!?\]?[^\]]*\]|.`)
+
+func globToRegexp(glob string) string {
+	return "^" + globPart.ReplaceAllStringFunc(glob, func(part string) string {
+		switch {
+		case part == "*":
+			return ".*"
+		case part == "?":
+			return "."
+		case part[0] != '[' || len(part) < 3:
+			return regexp.QuoteMeta(part)
+		}
+		class, negated := strings.CutPrefix(part[1:len(part)-1], "!")
+		if class = regexp.QuoteMeta(class); negated {
+			class = "^" + class
+		}
+		return "[" + class + "]"
+	}) + "$"
+}

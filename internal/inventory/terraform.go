@@ -1,0 +1,204 @@
+package inventory
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Outputs hold ids, regions and passwords as well as hosts, and only their
+// names and the shapes of their values tell them apart.
+var (
+	hostsOutput = regexp.MustCompile(`(?i)(^|[_-])(ips?|ipv[46]s?|hosts?|hostnames?|address(es)?|addrs?|dns|fqdns?|servers|nodes|machines|inventory)($|[_-])`)
+	otherOutput = regexp.MustCompile(`(?i)(^|[_-])(id|arn|url|uri|email|file|path|bucket|endpoint|zone|az|region|location|cidr|` +
+		`key|password|secret|token|version|tag|label|user|username|port|count|type|size|image|ami|command)s?$`)
+	byKey      = regexp.MustCompile(`(?i)[_-](by|per)[_-].*`)
+	domainName = regexp.MustCompile(`\.\pL[\pL\d-]*\pL\.?$`)
+)
+
+func isTerraform(root node) bool {
+	return root.kind == mapping && len(root.items) > 0 && !slices.ContainsFunc(root.items, func(n node) bool { return !n.has("value") })
+}
+
+// harvest is the rows found in one value, and how much they look like hosts.
+type harvest struct {
+	file string
+	rows []row
+	// certain counts IP addresses and specs with a scheme, and objects with a field for an address.
+	certain int
+	domains int
+	// invalid counts rows with a problem.
+	invalid int
+	// nests lists pairs of parent and child group.
+	nests [][2]string
+	// bare says that the user chose this value, so a name alone makes a host.
+	bare bool
+}
+
+// walk finds the hosts in n. label names n in messages; name is its key, if it has one.
+func (h *harvest) walk(n node, label, name, group string) {
+	s := cells{at: n.at(h.file)}
+	switch {
+	case n.kind == list || n.kind == mapping && !h.isObject(n):
+		if name != "" {
+			h.nests = append(h.nests, [2]string{group, name})
+			group = name
+		}
+		for i, item := range n.items {
+			if n.kind == list {
+				h.walk(item, fmt.Sprintf("%s[%d]", label, i), "", group)
+			} else {
+				h.walk(item, label+"."+item.key, item.key, group)
+			}
+		}
+		return
+	case n.kind == mapping:
+		for _, field := range n.items {
+			s.putField(field)
+		}
+		if s.text[roleAddress] != "" {
+			h.certain++
+		} else if s.text[roleHost] == "" && (!h.bare || slices.ContainsFunc(n.items, isAddress)) {
+			name, s.text[roleName] = cmp.Or(name, s.text[roleName]), ""
+		}
+	default:
+		s.put(column{role: roleAddress}, n.text)
+	}
+	// A key that only counts, as in {"0": ...}, is no name.
+	if strings.Trim(name, "0123456789") != "" && cmp.Or(s.text[roleAddress], s.text[roleHost]) != "" {
+		s.text[roleName] = name
+	}
+	h.keep(&s, label, name, group)
+}
+
+func (h *harvest) keep(s *cells, label, name, group string) {
+	r, err := s.row()
+	if err == nil {
+		// The value is not quoted, since it may be a secret and no host at all.
+		err = r.targets(func(spec string, t target) error {
+			if isIP(t.address) || strings.Contains(spec, "://") {
+				h.certain++
+			} else if domainName.MatchString(t.address) {
+				h.domains++
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, errTooMany) {
+			err = errors.New("it is not of the form [user@]host[:port]")
+		}
+	} else if r.address == "" {
+		err = errors.New("it has no address")
+	}
+	if err != nil {
+		h.invalid++
+		r.name, r.problem = cmp.Or(r.name, name, label), s.at.errorf("%s is not a host: %w", show(label), err)
+	}
+	if group != "" {
+		r.groups = append(r.groups, group)
+	}
+	h.rows = append(h.rows, r)
+}
+
+func isAddress(field node) bool { return columnOf(field.key).role == roleAddress }
+
+// isObject tells a host's fields from a map of hosts.
+func (h *harvest) isObject(n node) bool {
+	return slices.ContainsFunc(n.items, func(field node) bool {
+		c := columnOf(field.key)
+		return field.kind < list && c.namesHost() && (c.role != roleName || h.bare) && !slices.Contains(alsoHostNames, field.key)
+	})
+}
+
+func (s *cells) putField(field node) {
+	c := columnOf(field.key)
+	switch {
+	case c.role == roleVariable && field.key == c.variable:
+		s.vars = s.vars.with(field.variable(s.at.file))
+	case c.role == roleGroups && field.kind == list:
+		var names []string
+		for _, item := range field.items {
+			names = append(names, item.text)
+		}
+		s.put(c, strings.Join(names, ","))
+	case field.key == "type" && (field.text == "ssh" || field.text == "winrm"):
+		s.put(column{role: roleTransport}, field.text)
+	default:
+		s.put(c, field.text)
+	}
+}
+
+func (c *catalog) addHarvests(harvests ...*harvest) error {
+	var rows []row
+	for _, h := range harvests {
+		rows = append(rows, h.rows...)
+		for _, nest := range h.nests {
+			at := place{file: h.file}
+			if child := c.group(at, nest[1]); nest[0] != "" && nest[0] != nest[1] && child != c.all {
+				c.group(at, nest[0]).adopt(child)
+			}
+		}
+	}
+	return c.addRows(rows)
+}
+
+// addValue reads a value that is all hosts, such as that of one output.
+func (c *catalog) addValue(file string, n node) error {
+	h := &harvest{file: file, bare: true}
+	h.walk(n, "value", "", "")
+	if n.kind == mapping && len(h.rows) > 0 && h.certain+h.domains == 0 && !h.isObject(n) &&
+		slices.ContainsFunc(n.items, func(item node) bool { return item.kind == mapping && !h.isObject(item) || item.kind == null }) {
+		return n.at(file).errorf("found no hosts; in an Ansible inventory they go under GROUP: and then hosts:")
+	}
+	if n.kind == list && slices.ContainsFunc(n.items, func(item node) bool { return item.has("tasks") || item.has("roles") && item.has("hosts") }) {
+		return n.at(file).errorf("this is an Ansible playbook, not an inventory")
+	}
+	return c.addHarvests(h)
+}
+
+// addOutputs reads terraform output -json. Each output that holds hosts is a group.
+func (c *catalog) addOutputs(file string, root node) error {
+	var sure, unsure []*harvest
+	var unsureNames []node
+	for _, output := range root.items {
+		value, _ := output.get("value")
+		sensitive, _ := output.get("sensitive")
+		h := &harvest{file: file}
+		h.walk(value, output.key, "", output.key)
+		subject := byKey.ReplaceAllString(output.key, "")
+		other, isCollection := otherOutput.MatchString(subject), value.kind >= list
+		called := !other && hostsOutput.MatchString(subject)
+		switch {
+		case len(h.rows) == 0:
+			c.group(output.at(file), output.key)
+		case other && (h.certain == 0 || !isCollection):
+		case h.certain > 0 || called && (isCollection || h.invalid == 0):
+			sure = append(sure, h)
+		case sensitive.text == "true" || h.invalid == len(h.rows):
+		case isCollection && h.domains == len(h.rows):
+			sure = append(sure, h)
+		case isCollection || h.domains > 0:
+			unsure, unsureNames = append(unsure, h), append(unsureNames, output)
+		}
+	}
+	// Where nothing else could be meant, the unsure outputs are the hosts.
+	for i, h := range unsure {
+		if len(sure) == 0 {
+			break
+		}
+		name := unsureNames[i].key
+		doubt := hinted{
+			unsureNames[i].at(file).errorf("cannot tell whether the output %s holds hosts", show(name)),
+			fmt.Sprintf("name the outputs to use with --limit, or leave this one out with --limit %s", "'!"+strings.Trim(show(name), `"`)+"'"),
+		}
+		for j := range h.rows {
+			h.rows[j].doubt = doubt
+		}
+	}
+	if len(sure)+len(unsure) == 0 {
+		return hinted{place{file: file}.errorf("no output holds hosts"), "an output must be an address, or a list or map of addresses or of objects with an address"}
+	}
+	return c.addHarvests(append(sure, unsure...)...)
+}

@@ -1,0 +1,93 @@
+package inventory
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+type kind uint8
+
+const (
+	null kind = iota
+	scalar
+	// literal is a scalar that Ansible is told not to take for a template.
+	literal
+	vault
+	list
+	mapping
+)
+
+// node is a value from JSON or YAML, with its line and its keys in order.
+type node struct {
+	// key is set in the items of a mapping.
+	key   string
+	text  string
+	items []node
+	line  int32
+	kind  kind
+}
+
+func (n node) isText() bool { return n.kind == scalar || n.kind == literal }
+
+func (n node) at(file string) place { return place{file, int(n.line)} }
+
+func (n node) get(key string) (node, bool) {
+	for i := len(n.items) - 1; i >= 0 && n.kind == mapping; i-- {
+		if n.items[i].key == key {
+			return n.items[i], true
+		}
+	}
+	return node{}, false
+}
+
+func (n node) has(key string) bool {
+	_, found := n.get(key)
+	return found
+}
+
+// maxDepth is far beyond any inventory, and keeps recursion short.
+const maxDepth = 200
+
+func (c *catalog) parseJSON(file, text string) error {
+	all := node{kind: list, line: 1}
+	err := readJSON(file, text, func(n node) error {
+		all.items = append(all.items, n)
+		return nil
+	})
+	if err != nil {
+		// JSON with comments or trailing commas is YAML.
+		root, yamlErr := parseYAML(file, text)
+		if yamlErr != nil || !strings.Contains(text, "#") && !trailingComma.MatchString(text) {
+			return err
+		}
+		all.items = []node{root}
+	}
+	if len(all.items) == 1 {
+		return c.addTree(file, all.items[0])
+	}
+	if slices.ContainsFunc(all.items, func(n node) bool { return isAnsible(n) || isTerraform(n) }) {
+		return all.items[1].at(file).errorf("a second JSON document; give each in its own file")
+	}
+	return c.addTree(file, all)
+}
+
+var trailingComma = regexp.MustCompile(`,\s*[}\]]`)
+
+// addTree tells what a JSON or YAML document is, and adds its hosts.
+func (c *catalog) addTree(file string, root node) error {
+	plugin, _ := root.get("plugin")
+	switch {
+	case root.kind == null:
+		return nil
+	case plugin.isText():
+		return hinted{plugin.at(file).errorf("this configures one of Ansible's inventory plugins"), hintAnsible}
+	case root.has("terraform_version"):
+		return hinted{root.at(file).errorf("this is a Terraform state or plan"), "use terraform output -json"}
+	case isTerraform(root):
+		return c.addOutputs(file, root)
+	case isAnsible(root):
+		return c.addAnsibleTree(file, root)
+	}
+	return c.addValue(file, root)
+}

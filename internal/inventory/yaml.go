@@ -1,0 +1,150 @@
+package inventory
+
+import (
+	"errors"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+var yamlError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
+
+func parseYAML(file, text string) (node, error) {
+	var root node
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return root, nil
+		} else if err != nil {
+			return root, badYAML(file, text, err)
+		}
+		r := yamlReader{file: file, budget: 10*len(text) + 50*MaxHosts}
+		n, err := r.value(document.Content[0], 0)
+		switch {
+		case err != nil:
+			return root, err
+		case root.kind == null:
+			root = n
+		case n.kind != null:
+			return root, n.at(file).errorf("a second YAML document; join the two, or put each in its own file")
+		}
+	}
+}
+
+func badYAML(file, text string, err error) error {
+	at, reason := place{file, 1}, "it cannot be parsed"
+	if m := yamlError.FindStringSubmatch(err.Error()); m != nil {
+		if reason = m[2]; m[1] != "" {
+			at.line, _ = strconv.Atoi(m[1])
+		}
+	}
+	// The library quotes the name of a missing anchor, which may be a password that starts with "*".
+	if _, name, found := strings.Cut(reason, "unknown anchor '"); found {
+		name, _, _ = strings.Cut(name, "'")
+		before, _, _ := strings.Cut(text, "*"+name)
+		at.line, reason = 1+strings.Count(before, "\n"), "a value starts with * but names no anchor; put it in quotes"
+	}
+	return at.errorf("not valid YAML: %s", reason)
+}
+
+// yamlReader expands aliases, within a budget of nodes, since they can multiply.
+type yamlReader struct {
+	file   string
+	budget int
+	// anchors holds what each anchor expands to, so that its aliases share memory.
+	anchors map[*yaml.Node]anchor
+}
+
+type anchor struct {
+	node node
+	cost int
+}
+
+func (r *yamlReader) value(y *yaml.Node, depth int) (node, error) {
+	n := node{line: int32(y.Line)}
+	if r.budget--; r.budget < 0 || depth > maxDepth {
+		return n, n.at(r.file).errorf("the YAML nests too deeply, or its aliases expand too far")
+	}
+	switch {
+	case y.Kind == yaml.AliasNode:
+		return r.alias(y.Alias, depth)
+	case y.Kind == yaml.MappingNode:
+		return r.mapping(y, depth)
+	case y.Kind == yaml.SequenceNode:
+		n.kind = list
+		for _, child := range y.Content {
+			item, err := r.value(child, depth+1)
+			if err != nil {
+				return n, err
+			}
+			n.items = append(n.items, item)
+		}
+	case strings.HasPrefix(y.Tag, "!vault"):
+		n.kind = vault
+	case y.Tag == "!unsafe":
+		n.kind, n.text = literal, y.Value
+	case y.Tag != "" && !strings.HasPrefix(y.Tag, "!!"):
+		// Most likely a password that starts with "!", which would be read as empty.
+		return n, n.at(r.file).errorf("not valid YAML: a value starts with ! but is no known tag; put it in quotes")
+	case y.Tag != "!!null":
+		n.kind, n.text = scalar, y.Value
+	}
+	return n, nil
+}
+
+func (r *yamlReader) alias(y *yaml.Node, depth int) (node, error) {
+	if known, found := r.anchors[y]; found && known.cost <= r.budget {
+		r.budget -= known.cost
+		return known.node, nil
+	}
+	before := r.budget
+	n, err := r.value(y, depth+1)
+	if r.anchors == nil {
+		r.anchors = map[*yaml.Node]anchor{}
+	}
+	r.anchors[y] = anchor{n, before - r.budget}
+	return n, err
+}
+
+func (r *yamlReader) mapping(y *yaml.Node, depth int) (node, error) {
+	n := node{line: int32(y.Line), kind: mapping, items: make([]node, 0, len(y.Content)/2)}
+	var merged []node
+	for i := 0; i+1 < len(y.Content); i += 2 {
+		key := y.Content[i]
+		item, err := r.value(y.Content[i+1], depth+1)
+		switch {
+		case err != nil:
+			return n, err
+		case key.Tag == "!!merge" && item.kind == list:
+			for _, source := range item.items {
+				merged = append(merged, source.items...)
+			}
+		case key.Tag == "!!merge":
+			merged = append(merged, item.items...)
+		default:
+			if item.line = int32(key.Line); key.Kind == yaml.AliasNode {
+				key = key.Alias
+			}
+			item.key = key.Value
+			n.items = append(n.items, item)
+		}
+	}
+	if len(merged) > 0 {
+		seen := map[string]bool{}
+		for _, item := range n.items {
+			seen[item.key] = true
+		}
+		for _, item := range merged {
+			if !seen[item.key] {
+				seen[item.key] = true
+				n.items = append(n.items, item)
+			}
+		}
+	}
+	return n, nil
+}
