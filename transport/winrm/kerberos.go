@@ -1,0 +1,160 @@
+package winrm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jcmturner/gokrb5/v8/client"
+	"github.com/jcmturner/gokrb5/v8/config"
+	"github.com/jcmturner/gokrb5/v8/credentials"
+	"github.com/jcmturner/gokrb5/v8/messages"
+	"github.com/jcmturner/gokrb5/v8/types"
+)
+
+// A ticket lets a user log in to one host.
+type ticket struct {
+	messages.Ticket
+	key   types.EncryptionKey
+	user  types.PrincipalName
+	realm string
+}
+
+// kerberos does without the library's own Kerberos transport, which takes no
+// dial function and cannot read a sealed fault, such as the answer to an idle poll.
+func (d *Dialer) kerberos(ctx context.Context) (loginFunc, error) {
+	if net.ParseIP(d.config.Host) != nil {
+		return nil, errors.New("a Kerberos login needs the host's name in its domain, not its address")
+	}
+	settings, err := loadKerberosConfig()
+	if err != nil {
+		return nil, err
+	}
+	user, err := d.kerberosUser(ctx, settings)
+	if err != nil {
+		return nil, err
+	}
+	service := "HTTP/" + strings.ToLower(strings.TrimSuffix(d.config.Host, "."))
+	fetch := sync.OnceValues(func() (*ticket, error) {
+		defer user.Destroy() // which stops its renewals
+		t := &ticket{user: user.Credentials.CName(), realm: user.Credentials.Domain()}
+		var err error
+		if t.Ticket, t.key, err = user.GetServiceTicket(service); err != nil {
+			return nil, &kdcError{service, err}
+		}
+		return t, nil
+	})
+	return func(ctx context.Context, w *wire) (poster, error) {
+		// gokrb5 cannot be cancelled, but gives up on a KDC after five seconds.
+		t, err := await(ctx, fetch)
+		if err != nil {
+			return nil, err
+		}
+		return t.present(ctx, w)
+	}, nil
+}
+
+// kerberosUser prefers the credential cache to a password.
+func (d *Dialer) kerberosUser(ctx context.Context, settings *config.Config) (*client.Client, error) {
+	if strings.Contains(d.config.User, `\`) {
+		return nil, errors.New(`a Kerberos user is spelled name@REALM, not DOMAIN\name`)
+	}
+	name, realm, _ := strings.Cut(d.config.User, "@")
+	// Active Directory answers to a realm in any case, but in capitals.
+	realm = strings.ToUpper(realm)
+	noFAST := client.DisablePAFXFAST(true) // which Active Directory does not negotiate
+	cache, unusable := loadCache(name, realm)
+	if unusable == nil {
+		return client.NewFromCCache(cache, settings, noFAST)
+	}
+	d.logf("not using the Kerberos credential cache: %v", unusable)
+	if name == "" || d.config.Password == nil {
+		return nil, fmt.Errorf("no Kerberos ticket (%w): run kinit, or give a user and a password", unusable)
+	}
+	if realm = cmp.Or(realm, settings.LibDefaults.DefaultRealm); realm == "" {
+		return nil, fmt.Errorf("no default Kerberos realm is set: name the user as %s@REALM", name)
+	}
+	password, err := d.config.Password(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("no Kerberos ticket (%w), and no password: %w", unusable, err)
+	}
+	return client.NewWithPassword(name, realm, password, settings, noFAST), nil
+}
+
+func loadKerberosConfig() (*config.Config, error) {
+	paths := filepath.SplitList(os.Getenv("KRB5_CONFIG"))
+	path := "/etc/krb5.conf"
+	if len(paths) > 0 {
+		path = paths[0]
+	}
+	text, err := os.ReadFile(path)
+	if err != nil && (len(paths) > 0 || !errors.Is(err, fs.ErrNotExist)) {
+		return nil, fmt.Errorf("read the Kerberos configuration: %w", err)
+	}
+	settings, err := config.NewFromString(string(text))
+	if _, harmless := errors.AsType[config.UnsupportedDirective](err); err != nil && !harmless {
+		return nil, fmt.Errorf("read %s: %w", path, err)
+	}
+	// MIT Kerberos asks DNS for a realm's KDCs unless told not to; gokrb5 only when told to.
+	if !strings.Contains(string(text), "dns_lookup_kdc") {
+		settings.LibDefaults.DNSLookupKDC = true
+	}
+	return settings, nil
+}
+
+// loadCache returns the credential cache if it holds a live ticket-granting
+// ticket for the user. An empty name or realm matches any.
+func loadCache(name, realm string) (cache *credentials.CCache, err error) {
+	path := strings.TrimPrefix(cmp.Or(os.Getenv("KRB5CCNAME"), fmt.Sprint("/tmp/krb5cc_", os.Getuid())), "FILE:")
+	if kind, _, typed := strings.Cut(path, ":"); typed && !filepath.IsAbs(path) {
+		return nil, fmt.Errorf("KRB5CCNAME names a %s cache, and only FILE caches can be read", kind)
+	}
+	defer func() {
+		if recover() != nil { // gokrb5 reads past the end of a truncated file.
+			cache, err = nil, fmt.Errorf("%s is not a credential cache", path)
+		}
+	}()
+	if cache, err = credentials.LoadCCache(path); err != nil {
+		return nil, err
+	}
+	owner, home := cache.GetClientPrincipalName().PrincipalNameString(), cache.GetClientRealm()
+	if !strings.EqualFold(cmp.Or(name, owner), owner) || !strings.EqualFold(cmp.Or(realm, home), home) {
+		return nil, fmt.Errorf("%s belongs to %s@%s", path, owner, home)
+	}
+	if granting, ok := cache.GetEntry(types.PrincipalName{NameString: []string{"krbtgt", home}}); !ok || time.Now().After(granting.EndTime) {
+		return nil, fmt.Errorf("the ticket in %s has expired", path)
+	}
+	return cache, nil
+}
+
+// A kdcError is a failure to get a ticket. gokrb5 keeps only the text of its cause.
+type kdcError struct {
+	service string
+	err     error
+}
+
+func (e *kdcError) Error() string {
+	reason := e.err.Error()
+	for _, known := range [][2]string{
+		{"KDC_ERR_PREAUTH_FAILED", "the password is wrong"},
+		{"password/keytab incorrect", "the password is wrong"},
+		{"KDC_ERR_C_PRINCIPAL_UNKNOWN", "the realm has no such user"},
+		{"KDC_ERR_S_PRINCIPAL_UNKNOWN", "the realm has no such host; use its full name in the domain"},
+		{"KRB_AP_ERR_SKEW", "this machine's clock is too far from the KDC's"},
+	} {
+		if strings.Contains(reason, known[0]) {
+			reason = known[1]
+		}
+	}
+	return fmt.Sprintf("get a Kerberos ticket for %s: %s", e.service, reason)
+}
+
+func (e *kdcError) Unwrap() error { return e.err }
