@@ -1,0 +1,198 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/castoff-cli/castoff/internal/fleet"
+	"github.com/castoff-cli/castoff/launcher"
+)
+
+// label is a result in a word or two. Hosts are counted and folded by it.
+func (r *reporter) label(result fleet.Result) string {
+	run := lastRun(result)
+	switch {
+	case result.Cancelled:
+		return "cancelled"
+	case result.Outcome == launcher.OutcomeSkipped:
+		return "skipped"
+	case result.Outcome != "" && run.State.Ended() && confirmed(result):
+		return spaced(run.State)
+	case errors.Is(result.Err, launcher.ErrNotReady):
+		return "not ready"
+	case result.Outcome == launcher.OutcomeQueued && run.State != launcher.Queued:
+		return "started"
+	case result.Outcome != "":
+		return spaced(result.Outcome)
+	case result.Untried:
+		return "not tried"
+	case errors.Is(result.Err, launcher.ErrNoJob):
+		return "no such job"
+	case errors.Is(result.Err, launcher.ErrRefused):
+		return "refused"
+	case cutShort(result) && run.State != "":
+		return spaced(run.State)
+	case result.Err != nil && r.verb == "check":
+		return "not proved"
+	case result.Err != nil:
+		return "unknown"
+	case r.verb == "rm":
+		return "removed"
+	case r.verb == "check":
+		return "ok"
+	}
+	return cmp.Or(spaced(run.State), "no jobs")
+}
+
+func (r *reporter) tone(result fleet.Result) tone {
+	switch {
+	case !result.Failed():
+		return good
+	case result.Untried || cutShort(result) && result.Outcome != launcher.OutcomeUnknown:
+		return doubtful
+	}
+	return bad
+}
+
+// lines is what standard output says of a result, without the host.
+func (r *reporter) lines(result fleet.Result) []string {
+	label := r.label(result)
+	if report := result.Report; report != nil && result.Err == nil {
+		lines := []string{fmt.Sprintf("ok: a job survives a disconnect (%s, %s, %s)", report.OS, report.System, report.Method)}
+		for _, note := range report.Notes {
+			lines = append(lines, "note: "+note)
+		}
+		return lines
+	}
+	if len(result.Runs) == 0 {
+		return []string{strings.TrimSpace(r.job + " " + label)}
+	}
+	var lines []string
+	for _, run := range result.Runs {
+		if r.verb == "stop" {
+			label = spaced(run.State)
+		}
+		lines = append(lines, describe(label, run))
+	}
+	return lines
+}
+
+// describe reads "install started (run 1f3a, pid 4211, setsid)".
+func describe(label string, run launcher.Run) string {
+	facts := []string{"run " + run.ID}
+	if state := spaced(run.State); state != "" && state != label && (label != "started" || run.State != launcher.Running) {
+		facts = append(facts, state)
+	}
+	if run.PID != 0 && !run.State.Ended() {
+		facts = append(facts, fmt.Sprintf("pid %d", run.PID))
+	}
+	if run.Method != "" && !run.State.Ended() {
+		facts = append(facts, string(run.Method))
+	}
+	if run.Position > 0 {
+		facts = append(facts, fmt.Sprintf("position %d", run.Position))
+	}
+	if label == "skipped" {
+		return run.Name + " skipped: it has already succeeded (" + facts[0] + ")"
+	}
+	return run.Name + " " + label + ending(run) + " (" + strings.Join(facts, ", ") + ")"
+}
+
+// ending adds to a state what is known of how the run came to it.
+func ending(run launcher.Run) (text string) {
+	if run.State == launcher.Failed && run.ExitCode != nil {
+		text = fmt.Sprintf(" with exit code %d", *run.ExitCode)
+		if code := *run.ExitCode; code < 0 || code > 0xffff { // Windows documents these in hex.
+			text += fmt.Sprintf(" (0x%08X)", uint32(code))
+		}
+	}
+	if run.Reason != "" {
+		text += ": " + run.Reason
+	}
+	return text
+}
+
+// trouble says what went wrong on a host, or "".
+func (r *reporter) trouble(result fleet.Result) string {
+	run := lastRun(result)
+	switch {
+	case result.Err == nil && result.JobFailed:
+		return run.Name + " " + spaced(run.State) + ending(run)
+	case result.Err == nil:
+		return ""
+	case !cutShort(result):
+		return result.Err.Error()
+	}
+	why := result.Err.Error()
+	switch {
+	case result.Cancelled:
+		return why + "; the queued run was cancelled"
+	case result.CancelErr != nil:
+		return why + "; the queued run could not be cancelled, and may yet start"
+	case result.Outcome == launcher.OutcomeUnknown:
+		return why + "; the job may have started"
+	case result.Outcome == launcher.OutcomeNotStarted:
+		return why + "; nothing was started"
+	case result.Untried:
+		return why + " before the host was tried"
+	case r.verb == "stop" || r.verb == "rm":
+		return why + "; the host may not have finished the " + r.verb
+	case run.State.Ended():
+		return why + "; the job has ended"
+	case run.State != "":
+		return why + "; the job goes on"
+	}
+	return why + " before the host answered"
+}
+
+// hint suggests what to do about a host's trouble.
+func (r *reporter) hint(result fleet.Result) string {
+	run, cure := lastRun(result), hintOf(result.Err)
+	suggest := func(lead, verb string, flags ...string) string {
+		return strings.TrimPrefix(cure+"; "+lead+r.suggest(verb, result.Index, run, flags...), "; ")
+	}
+	switch {
+	case result.Outcome == launcher.OutcomeUnknown:
+		return suggest("to see whether it started: ", "status")
+	case result.CancelErr != nil:
+		return suggest("to cancel it: ", "stop")
+	case errors.Is(result.Err, launcher.ErrNotReady), result.Err == nil && result.JobFailed && !r.follow:
+		return suggest("to read the log: ", "logs")
+	case result.Err == nil || run.State == "" || run.State.Ended() || r.verb == "stop" || result.Outcome != "" && !confirmed(result):
+		return cure
+	case r.follow:
+		return suggest("to go on following: ", "logs", "-f")
+	case r.verb == "run" || r.verb == "wait":
+		return suggest("to go on waiting: ", "wait")
+	}
+	return cure
+}
+
+// confirmed reports whether a launch found or made a run of the request.
+func confirmed(result fleet.Result) bool {
+	o := result.Outcome
+	return o == launcher.OutcomeStarted || o == launcher.OutcomeQueued || o == launcher.OutcomeKept
+}
+
+// cutShort reports whether the user or the clock ended the work, and not the host.
+func cutShort(result fleet.Result) bool {
+	return errors.Is(result.Err, fleet.ErrInterrupted) || errors.Is(result.Err, fleet.ErrTimeout)
+}
+
+func lastRun(result fleet.Result) launcher.Run {
+	if len(result.Runs) == 0 {
+		return launcher.Run{}
+	}
+	return result.Runs[len(result.Runs)-1]
+}
+
+func spaced[T ~string](word T) string { return strings.ReplaceAll(string(word), "_", " ") }
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

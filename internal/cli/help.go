@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// A Page documents castoff or one of its verbs.
+type Page struct {
+	// Verb is empty on castoff's own page.
+	Verb, Summary string
+	Synopses      []string
+	Paragraphs    []string
+	Examples      []string
+	Groups        []FlagGroup
+	Verbs         []Page
+}
+
+// A FlagGroup is the flags under one heading.
+type FlagGroup struct {
+	Heading string
+	Flags   []Flag
+}
+
+// A Flag is spelt as in "-H, --host HOST".
+type Flag struct{ Spelling, Usage string }
+
+// Manual returns what --help shows, for other renderings.
+func Manual() Page { return pageOf((&app{}).commands()) }
+
+const synopsisKey = "synopsis"
+
+func synopsis(forms ...string) map[string]string {
+	return map[string]string{synopsisKey: strings.Join(forms, "\n")}
+}
+
+func pageOf(cmd *cobra.Command) Page {
+	p := Page{Summary: cmd.Short, Paragraphs: strings.Split(cmd.Long, "\n\n"), Examples: strings.Split(cmd.Example, "\n")}
+	if cmd.HasParent() {
+		p.Verb = cmd.Name()
+	}
+	for form := range strings.SplitSeq(cmd.Annotations[synopsisKey], "\n") {
+		p.Synopses = append(p.Synopses, strings.TrimSpace(cmd.CommandPath()+" "+form))
+	}
+	cmd.InheritedFlags() // This merges them into Flags.
+	for _, heading := range []string{groupOwn, groupJob, groupConfirming, groupSecondRuns, groupHosts,
+		groupLogin, groupTrust, groupPatience, groupFleet, groupOnHost, groupOutput} {
+		g := FlagGroup{Heading: heading}
+		cmd.Flags().VisitAll(func(f *pflag.Flag) {
+			if groupOf(f) == heading && (f.Name != "json" || printsJSON(cmd)) {
+				g.Flags = append(g.Flags, Flag{spelling(f), f.Usage})
+			}
+		})
+		if g.Flags != nil {
+			p.Groups = append(p.Groups, g)
+		}
+	}
+	for _, verb := range cmd.Commands() {
+		if !verb.Hidden {
+			p.Verbs = append(p.Verbs, pageOf(verb))
+		}
+	}
+	return p
+}
+
+func printsJSON(cmd *cobra.Command) bool {
+	return !slices.Contains([]string{"script", "completion"}, cmd.Name())
+}
+
+func groupOf(f *pflag.Flag) string { return strings.Join(f.Annotations[groupKey], "") }
+
+func spelling(f *pflag.Flag) string {
+	s := "--" + f.Name
+	if f.Shorthand != "" {
+		s = "-" + f.Shorthand + ", " + s
+	}
+	if v, ok := f.Value.(*value); ok {
+		s += " " + v.placeholder
+	}
+	return s
+}
+
+const helpWidth, helpIndent = 80, 32
+
+func (p Page) help() string {
+	var b strings.Builder
+	for _, paragraph := range p.Paragraphs {
+		b.WriteString(wrap(paragraph, 0) + "\n\n")
+	}
+	fmt.Fprintf(&b, "Usage:\n  %s\n\nExamples:\n  %s\n", strings.Join(p.Synopses, "\n  "), strings.Join(p.Examples, "\n  "))
+	if p.Verbs != nil {
+		b.WriteString("\nVerbs:\n")
+		for _, verb := range p.Verbs {
+			fmt.Fprintf(&b, "  %-12s%s\n", verb.Verb, verb.Summary)
+		}
+		return b.String() + "\n\"castoff VERB --help\" lists a verb's flags.\n"
+	}
+	for _, g := range p.Groups {
+		fmt.Fprintf(&b, "\n%s:\n", g.Heading)
+		for _, f := range g.Flags {
+			left := "  " + f.Spelling
+			if strings.HasPrefix(f.Spelling, "--") {
+				left = "    " + left
+			}
+			if len(left) > helpIndent-2 {
+				b.WriteString(left + "\n")
+				left = ""
+			}
+			fmt.Fprintf(&b, "%-*s%s\n", helpIndent, left, wrap(f.Usage, helpIndent))
+		}
+	}
+	return b.String()
+}
+
+// wrap breaks text that starts at column indent, and indents its later lines.
+func wrap(text string, indent int) string {
+	var b strings.Builder
+	column := indent
+	for i, word := range strings.Fields(text) {
+		switch {
+		case i == 0:
+		case column+1+len(word) > helpWidth:
+			b.WriteString("\n" + strings.Repeat(" ", indent))
+			column = indent
+		default:
+			b.WriteByte(' ')
+			column++
+		}
+		b.WriteString(word)
+		column += len(word)
+	}
+	return b.String()
+}

@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/castoff-cli/castoff/internal/fleet"
+	"github.com/castoff-cli/castoff/launcher"
+	"github.com/castoff-cli/castoff/transport"
+)
+
+// An object is one line of --json. Programs depend on these names.
+type object struct {
+	Host          string           `json:"host"`
+	Name          string           `json:"name,omitempty"`
+	Run           string           `json:"run,omitempty"`
+	Outcome       launcher.Outcome `json:"outcome,omitempty"`
+	State         launcher.State   `json:"state,omitempty"`
+	PID           int              `json:"pid,omitempty"`
+	Method        launcher.Method  `json:"method,omitempty"`
+	HeartbeatAge  *float64         `json:"heartbeat_age_s,omitempty"`
+	ExitCode      *int64           `json:"exit_code,omitempty"`
+	Position      int              `json:"position,omitempty"`
+	StartedAt     string           `json:"started_at,omitempty"`
+	EndedAt       string           `json:"ended_at,omitempty"`
+	LogPath       string           `json:"log_path,omitempty"`
+	HeartbeatPath string           `json:"heartbeat_path,omitempty"`
+	Reason        string           `json:"reason,omitempty"`
+	LogTail       []string         `json:"log_tail,omitempty"`
+	OS            transport.OS     `json:"os,omitempty"`
+	System        string           `json:"system,omitempty"`
+	Notes         []string         `json:"notes,omitempty"`
+	Error         string           `json:"error,omitempty"`
+	Hint          string           `json:"hint,omitempty"`
+}
+
+// appendObjects appends an object for each of a result's runs, or one if it has none.
+func (r *reporter) appendObjects(out []byte, result fleet.Result) []byte {
+	base := object{Host: r.hosts[result.Index].Name, Name: r.job, Outcome: result.Outcome}
+	// A launch that was confirmed before the interrupt is done, and -l @FILE must not pick it again.
+	if result.Err != nil && (!cutShort(result) || !confirmed(result) || result.CancelErr != nil) {
+		base.Error, base.Hint = r.trouble(result), r.hint(result)
+	}
+	if report := result.Report; report != nil {
+		base.OS, base.System, base.Method, base.Notes = report.OS, report.System, report.Method, report.Notes
+	}
+	if len(result.Runs) == 0 && (result.Err != nil || r.verb != "status") {
+		base.Run = r.runID
+		return appendJSON(out, base)
+	}
+	for _, run := range result.Runs {
+		o := base
+		o.Name, o.Run, o.State, o.PID, o.Method = run.Name, run.ID, run.State, run.PID, run.Method
+		o.ExitCode, o.Position, o.Reason, o.LogTail = run.ExitCode, run.Position, run.Reason, run.LogTail
+		o.StartedAt, o.EndedAt = timestamp(run.StartedAt), timestamp(run.EndedAt)
+		o.LogPath, o.HeartbeatPath = run.LogPath, run.HeartbeatPath
+		if age := run.HeartbeatAge; age != nil {
+			o.HeartbeatAge = new(float64(age.Milliseconds()) / 1000)
+		}
+		out = appendJSON(out, o)
+	}
+	return out
+}
+
+func timestamp(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339)
+}
+
+// appendLogJSON appends one line of a log. Joining the lines gives the log's bytes.
+func appendLogJSON(out []byte, host, job string, line []byte) []byte {
+	o := struct {
+		Host   string `json:"host"`
+		Name   string `json:"name"`
+		Text   string `json:"log,omitempty"`
+		Binary []byte `json:"log_base64,omitempty"`
+	}{Host: host, Name: job}
+	if utf8.Valid(line) {
+		o.Text = string(line)
+	} else {
+		o.Binary = line
+	}
+	return appendJSON(out, o)
+}
+
+// appendJSON appends value as one line that is safe to show on a terminal.
+func appendJSON(out []byte, value any) []byte {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		panic(err) // Only strings and finite numbers are passed.
+	}
+	// encoding/json leaves DEL, the C1 controls and the marks that reorder text.
+	for _, r := range line.String() {
+		if r > '~' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			out = fmt.Appendf(out, `\u%04x`, r)
+		} else {
+			out = utf8.AppendRune(out, r)
+		}
+	}
+	return out
+}

@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A value is a flag's argument. It refuses an empty one, which is what an unset
+// shell variable gives: --run "$id" must not come to mean every run.
+type value struct {
+	placeholder string
+	set         func(string) error
+	choices     []string
+	// given holds the arguments as typed, for commands that castoff suggests.
+	given []string
+}
+
+func (v *value) Type() string   { return v.placeholder }
+func (v *value) String() string { return "" }
+
+func (v *value) Set(arg string) error {
+	if arg == "" {
+		return errors.New("the value is empty")
+	}
+	v.given = append(v.given, arg)
+	return v.set(arg)
+}
+
+func text(p *string, placeholder string) *value {
+	return &value{placeholder: placeholder, set: func(arg string) error { *p = arg; return nil }}
+}
+
+// single is text for a flag whose first use must not be dropped in silence.
+func single(p *string, placeholder string) *value {
+	return &value{placeholder: placeholder, set: func(arg string) error {
+		if *p != "" {
+			return errors.New("it can be given only once")
+		}
+		*p = arg
+		return nil
+	}}
+}
+
+func list(p *[]string, placeholder string) *value {
+	return &value{placeholder: placeholder, set: func(arg string) error { *p = append(*p, arg); return nil }}
+}
+
+func choice[T ~string](p *T, placeholder string, choices ...string) *value {
+	return &value{placeholder: placeholder, choices: choices, set: func(arg string) error {
+		if !slices.Contains(choices, strings.ToLower(arg)) {
+			return fmt.Errorf("%q is not one of %s", arg, strings.Join(choices, ", "))
+		}
+		*p = T(strings.ToLower(arg))
+		return nil
+	}}
+}
+
+func number(p *int, least int) *value {
+	return &value{placeholder: "N", set: func(arg string) error {
+		n, err := strconv.Atoi(arg)
+		if err != nil || n < least {
+			return fmt.Errorf("%q is not a whole number from %d up", arg, least)
+		}
+		*p = n
+		return nil
+	}}
+}
+
+func duration(p *time.Duration) *value {
+	return &value{placeholder: "D", set: func(arg string) (err error) {
+		*p, err = parseDuration(arg)
+		return err
+	}}
+}
+
+func positiveDuration(p *time.Duration) *value {
+	return &value{placeholder: "D", set: func(arg string) (err error) {
+		if *p, err = parseDuration(arg); err == nil && *p == 0 {
+			return errors.New("it must be longer than 0")
+		}
+		return err
+	}}
+}
+
+// parseDuration takes Go's durations, plain seconds, and days.
+func parseDuration(arg string) (time.Duration, error) {
+	spelt, scale := arg, time.Duration(1)
+	if days, ok := strings.CutSuffix(arg, "d"); ok && isDecimal(days) {
+		spelt, scale = days+"h", 24
+	} else if isDecimal(arg) {
+		spelt += "s"
+	}
+	d, err := time.ParseDuration(spelt)
+	if err != nil || d < 0 || d > math.MaxInt64/scale {
+		return 0, fmt.Errorf("%q is not a duration such as 90, 250ms, 5m, 1h30m or 2d", arg)
+	}
+	return d * scale, nil
+}
+
+func isDecimal(s string) bool { return s != "" && strings.Trim(s, "0123456789.") == "" }
+
+// A threshold is a number of hosts, or a share of them.
+type threshold struct {
+	amount       float64
+	percent, set bool
+}
+
+func (t *threshold) value() *value {
+	return &value{placeholder: "N|P%", set: func(arg string) error {
+		digits, percent := strings.CutSuffix(arg, "%")
+		amount, err := strconv.ParseFloat(digits, 64)
+		if err != nil || !isDecimal(digits) || percent && amount > 100 || !percent && amount != math.Trunc(amount) {
+			return fmt.Errorf("%q is neither a number of hosts nor a share such as 10%%", arg)
+		}
+		*t = threshold{amount, percent, true}
+		return nil
+	}}
+}
+
+// of returns the threshold for so many hosts, or 0 for none. Whoever writes 0
+// tolerates no failure, so the first one counts.
+func (t threshold) of(hosts int) int {
+	switch {
+	case !t.set:
+		return 0
+	case t.percent:
+		return max(1, int(math.Ceil(t.amount*float64(hosts)/100-1e-9)))
+	}
+	return max(1, int(min(t.amount, math.MaxInt32)))
+}
+
+// isName reports whether s looks like a variable's name, and so is safe to quote in an error.
+func isName(s string) bool {
+	return regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`).MatchString(s)
+}

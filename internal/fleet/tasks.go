@@ -1,0 +1,139 @@
+package fleet
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/castoff-cli/castoff/launcher"
+)
+
+// A LogSink gives the writer for one host's log, which is closed before the
+// host's result is reported.
+type LogSink func(index int) io.WriteCloser
+
+// LaunchOptions say what a launch waits for once it is confirmed.
+type LaunchOptions struct {
+	// Ready says that the plan has a condition to wait for.
+	Ready bool
+	// Wait waits for the run to end.
+	Wait bool
+	// Follow, if set, receives the log until the run ends.
+	Follow LogSink
+}
+
+// Launch starts a plan. An interrupt while it waits cancels the run if that is
+// still queued.
+func Launch(plan *launcher.Plan, o LaunchOptions) Task {
+	task := Task{untried: launcher.OutcomeNotStarted}
+	switch {
+	case o.Follow != nil:
+		task.watch = watchLog
+	case o.Wait || o.Ready:
+		task.watch = watchEnd
+	}
+	task.do = func(ctx context.Context, t *turn) Result {
+		if o.Ready {
+			t.host.OnRun = t.watchFrom
+		}
+		launch, err := t.host.Launch(ctx, plan)
+		run := launch.Run
+		if err == nil && launch.Outcome != launcher.OutcomeSkipped {
+			ref := launcher.Ref{Name: run.Name, Run: run.ID}
+			switch {
+			case o.Follow != nil:
+				run, err = t.follow(ctx, ref, run, o.Follow, nil)
+			case o.Wait && !run.State.Ended():
+				t.tell(run)
+				run, err = t.await(ctx, ref, run)
+			}
+		}
+		result := judged(run, err)
+		result.Outcome = launch.Outcome
+		// A kept run is someone else's, and stays in its queue.
+		own := launch.Outcome == launcher.OutcomeQueued || launch.Outcome == launcher.OutcomeStarted
+		if ctx.Err() != nil && task.watch != noWatch && own && run.State == launcher.Queued {
+			t.cancel(&result)
+		}
+		return result
+	}
+	return task
+}
+
+// cancel takes the result's run out of its queue, unless it has started meanwhile.
+func (t *turn) cancel(result *Result) {
+	queued := result.Runs[0]
+	result.Err = ErrInterrupted
+	if t.place == nil {
+		if result.CancelErr = t.enter(t.late, t.calls); result.CancelErr != nil {
+			return
+		}
+	}
+	t.host.OnRun = nil
+	run, err := t.host.Cancel(t.late, launcher.Ref{Name: queued.Name, Run: queued.ID})
+	if result.CancelErr = err; err == nil {
+		result.Runs[0] = run
+		result.Cancelled = run.State == launcher.Stopped && run.PID == 0
+	}
+}
+
+// Wait waits for a run to end.
+func Wait(ref launcher.Ref) Task {
+	return Task{watch: watchEnd, do: func(ctx context.Context, t *turn) Result {
+		return judged(t.await(ctx, ref, launcher.Run{}))
+	}}
+}
+
+// Logs copies a run's log.
+func Logs(ref launcher.Ref, o launcher.LogOptions, sink LogSink) Task {
+	if o.Follow {
+		return Task{watch: watchLog, do: func(ctx context.Context, t *turn) Result {
+			return judged(t.follow(ctx, ref, launcher.Run{}, sink, o.Tail))
+		}}
+	}
+	return Task{do: func(ctx context.Context, t *turn) Result {
+		result := judged(t.copyLog(ctx, ref, sink, o))
+		result.JobFailed = false
+		return result
+	}}
+}
+
+// Status lists runs.
+func Status(ref launcher.Ref) Task {
+	return Task{do: func(ctx context.Context, t *turn) Result {
+		runs, err := t.host.Status(ctx, ref)
+		return Result{Runs: runs, Err: err}
+	}}
+}
+
+// Stop ends a job's runs.
+func Stop(ref launcher.Ref, grace time.Duration) Task {
+	return Task{do: func(ctx context.Context, t *turn) Result {
+		runs, err := t.host.Stop(ctx, ref, grace)
+		return Result{Runs: runs, Err: err}
+	}}
+}
+
+// Remove removes a job or a run.
+func Remove(ref launcher.Ref) Task {
+	return Task{do: func(ctx context.Context, t *turn) Result {
+		return Result{Err: t.host.Remove(ctx, ref)}
+	}}
+}
+
+// Check proves that a job survives a disconnect.
+func Check(o launcher.CheckOptions) Task {
+	return Task{do: func(ctx context.Context, t *turn) Result {
+		report, err := t.host.Check(ctx, o)
+		return Result{Report: &report, Err: err}
+	}}
+}
+
+// judged is the result of a task that wants the run to succeed.
+func judged(run launcher.Run, err error) Result {
+	result := Result{Err: err, JobFailed: run.State.Ended() && run.State != launcher.Succeeded}
+	if run.ID != "" {
+		result.Runs = []launcher.Run{run}
+	}
+	return result
+}
