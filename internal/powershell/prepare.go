@@ -1,0 +1,156 @@
+package powershell
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/castoff-cli/castoff/internal/protocol"
+)
+
+const byteOrderMark = "\ufeff"
+
+// Prepare fits a job to Windows: it decides what runs the script, mends the
+// script's encoding, and refuses what Windows cannot receive. It returns a note
+// for each conversion that the user should hear of.
+func Prepare(job protocol.Job) (protocol.Job, []string, error) {
+	if err := checkFlags(&job); err != nil {
+		return job, nil, err
+	}
+	if job.Line != "" && len(job.Interpreter) > 0 && !isPowerShell(job.Interpreter) {
+		// Interpreters agree on taking a file, and on nothing else.
+		job.Script, job.Line = &protocol.File{Path: "line", Data: []byte(job.Line + "\n")}, ""
+	}
+	var notes []string
+	if job.Script != nil {
+		script := *job.Script
+		job.Script = &script
+		if err := chooseExtension(&job); err != nil {
+			return job, nil, err
+		}
+		if !job.Raw {
+			notes = mend(&script)
+		}
+	}
+	return job, notes, errors.Join(checkFiles(&job), checkText(&job))
+}
+
+func checkFlags(job *protocol.Job) error {
+	if !slices.Contains([]string{"", "auto", "start-process", "breakaway", "task", "wmi"}, job.Detach) {
+		return fmt.Errorf("--detach %s is not for Windows; use auto, start-process, breakaway, task or wmi", job.Detach)
+	}
+	if job.System && !slices.Contains([]string{"", "auto", "task"}, job.Detach) {
+		return fmt.Errorf("--system needs a scheduled task; leave out --detach %s", job.Detach)
+	}
+	return nil
+}
+
+var (
+	powerShellName = regexp.MustCompile(`(?i)(^|[\\/])(powershell|pwsh)(\.exe)?$`)
+	cmdName        = regexp.MustCompile(`(?i)(^|[\\/])cmd(\.exe)?$`)
+)
+
+// isPowerShell reports whether the host runs the payload under payload.ps1.
+func isPowerShell(interpreter []string) bool {
+	return len(interpreter) == 1 && powerShellName.MatchString(interpreter[0])
+}
+
+func extension(name string) string { return strings.ToLower(path.Ext(name)) }
+
+func isBatch(name string) bool { return extension(name) == ".cmd" || extension(name) == ".bat" }
+
+// chooseExtension gives the script a name that Windows starts it by.
+func chooseExtension(job *protocol.Job) error {
+	script := job.Script
+	ext := extension(script.Path)
+	firstLine, _, _ := bytes.Cut(script.Data[:min(len(script.Data), 200)], []byte("\n"))
+	switch {
+	case len(job.Interpreter) > 0 && cmdName.MatchString(job.Interpreter[0]):
+		if !isBatch(script.Path) {
+			script.Path += ".cmd"
+		}
+		// The host runs a batch file under cmd.exe anyway, and knows how to quote for it.
+		if len(job.Interpreter) == 1 || len(job.Interpreter) == 2 && strings.EqualFold(job.Interpreter[1], "/c") {
+			job.Interpreter = nil
+		}
+	case len(job.Interpreter) > 0:
+		if powerShellName.MatchString(job.Interpreter[0]) && ext != ".ps1" {
+			script.Path += ".ps1"
+		}
+	case ext == ".ps1" || ext == ".exe" || ext == ".com" || isBatch(script.Path):
+	case bytes.HasPrefix(script.Data, []byte("MZ")) && bytes.IndexByte(script.Data, 0) >= 0:
+		script.Path += ".exe"
+	case ext == "" && (!bytes.HasPrefix(firstLine, []byte("#!")) || bytes.Contains(firstLine, []byte("pwsh"))):
+		script.Path += ".ps1"
+	default:
+		return fmt.Errorf("%s is not a .ps1, .cmd, .bat or .exe file, so Windows cannot start it; name a program to run it with --interpreter", script.Path)
+	}
+	return nil
+}
+
+// mend converts a script to the encoding that its reader needs. Line endings in
+// a .ps1 stay, as they are part of its here-strings and of its signature.
+func mend(script *protocol.File) (notes []string) {
+	batch := isBatch(script.Path)
+	if !batch && extension(script.Path) != ".ps1" {
+		return nil
+	}
+	note := func(text string) { notes = append(notes, script.Path+": "+text) }
+	data := script.Data
+	if text, marked, ok := fromUTF16(data); ok {
+		if marked && !batch {
+			return nil
+		}
+		data = text
+		note("converted from UTF-16 to UTF-8")
+	}
+	switch {
+	case !utf8.Valid(data):
+		if batch {
+			note("is not UTF-8, which cmd.exe will read it as; save it as UTF-8")
+		} else {
+			note("is not UTF-8 or UTF-16, so the host reads it in its own code page")
+		}
+	case batch && bytes.HasPrefix(data, []byte(byteOrderMark)):
+		data = data[len(byteOrderMark):]
+		note("removed the byte order mark, which cmd.exe takes for a command")
+	case !batch && !bytes.HasPrefix(data, []byte(byteOrderMark)) && utf8.RuneCount(data) != len(data):
+		// PowerShell 5.1 would read it in the host's ANSI code page. The text is unchanged.
+		data = append([]byte(byteOrderMark), data...)
+	}
+	if batch && bytes.Count(data, []byte("\n")) != bytes.Count(data, []byte("\r\n")) {
+		// cmd.exe misses labels in a file with LF endings.
+		data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\n"), []byte("\r\n"))
+		if script.Path != "line.cmd" {
+			note("converted LF line endings to CRLF")
+		}
+	}
+	script.Data = data
+	return notes
+}
+
+// fromUTF16 decodes data if it is UTF-16. Without a byte order mark, the sign
+// is a first character that is ASCII.
+func fromUTF16(data []byte) (text []byte, marked, ok bool) {
+	if len(data) < 2 || len(data)%2 != 0 {
+		return nil, false, false
+	}
+	order := unicode.LittleEndian
+	switch start := string(data[:2]); {
+	case start == "\xff\xfe" || start == "\xfe\xff":
+		marked = true
+	case data[0] == 0 && data[1] != 0:
+		order = unicode.BigEndian
+	case data[0] == 0 || data[1] != 0:
+		return nil, false, false
+	}
+	text, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data)
+	return text, marked, err == nil
+}

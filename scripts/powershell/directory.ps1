@@ -1,0 +1,75 @@
+# The job directory, and the names of jobs in it.
+
+function Get-Path([string]$Path, [string]$From = $env:USERPROFILE) {
+    if ($Path -match '^~($|[\\/])') { $Path = $env:USERPROFILE + $Path.Substring(1) }
+    return [IO.Path]::GetFullPath([IO.Path]::Combine($From, $Path))
+}
+
+# Read-Text returns nothing for a missing file, and never gets in a writer's way.
+function Read-Text([string]$Path) {
+    for ($attempt = 0; [IO.File]::Exists($Path); $attempt++) {
+        try {
+            $text = [IO.StreamReader]::new([IO.FileStream]::new($Path, 'Open', 'Read', 'ReadWrite,Delete'))
+            try { return $text.ReadToEnd() } finally { $text.Dispose() }
+        } catch {
+            # A virus scanner may hold the file, or it is being deleted.
+            if ($attempt -ge 100) { throw }
+            [Threading.Thread]::Sleep(20)
+        }
+    }
+    return ''
+}
+
+# Whoever can write the job directory can replace a script before it runs.
+function Assert-Private([string]$Path) {
+    # The login, SYSTEM, Administrators, and two that stand for the owner.
+    $trusted = (Get-Login), 'S-1-5-18', 'S-1-5-32-544', 'S-1-3-0', 'S-1-3-4'
+    $security = [Security.AccessControl.DirectorySecurity]::new($Path, 'Access, Owner')
+    $owner = [string]$security.GetOwner([Security.Principal.SecurityIdentifier])
+    if ($trusted -notcontains $owner) {
+        Exit-Call refused "the job directory $Path is owned by another user ($owner)" 'name a folder of your own with --dir'
+    }
+    foreach ($rule in $security.GetAccessRules($true, $true, [Security.Principal.SecurityIdentifier])) {
+        # Generic all and write; owner, permissions, delete; delete, add or append inside.
+        $writes = [int]$rule.FileSystemRights -band 0x500D0046
+        if ($writes -and [int]$rule.AccessControlType -eq 0 -and $trusted -notcontains $rule.IdentityReference.Value) {
+            Exit-Call refused "the job directory $Path can be written by other users ($($rule.IdentityReference.Value))" `
+                'take that right away with icacls, or give --dir a folder that does not exist yet'
+        }
+    }
+}
+
+# Open-Directory checks the job directory if there is one, and sets $State.Store
+# to this machine's folder in it.
+function Open-Directory {
+    $root = Get-Path '.castoff'
+    if ($Request['dir']) { $root = (Get-Path $Request['dir']) -replace '(?<!:)\\$' }
+    $State.Root = $root
+    if ([IO.Directory]::Exists($root)) {
+        Assert-Private $root
+        $format = (Read-Text "$root\format").Trim()
+        if ($format -and $format -ne '1') {
+            Exit-Call refused "the job directory $root has format $format, and this castoff reads format 1" 'use a newer castoff'
+        }
+    }
+    # A 32-bit process would not see the value in its own view.
+    $registry = [Microsoft.Win32.RegistryKey]::OpenBaseKey('LocalMachine', 'Registry64')
+    $machine = $registry.OpenSubKey('SOFTWARE\Microsoft\Cryptography').GetValue('MachineGuid')
+    if (-not $machine) { throw 'the registry has no MachineGuid, which names this host in the job directory' }
+    $State.Store = [IO.Path]::Combine($root, 'hosts', $machine)
+}
+
+function Get-Folder([string]$Path) {
+    try { $folders = [IO.Directory]::GetDirectories($Path) } catch [IO.DirectoryNotFoundException] { return }
+    [Array]::Sort($folders, [StringComparer]::Ordinal)
+    return $folders
+}
+
+# Get-Job returns the folder of the job that the request names, or of all jobs.
+# Windows would open the same folder for "Web", "web" and "web.", so the name is
+# looked for in a listing.
+function Get-Job([string]$Name) {
+    foreach ($folder in Get-Folder "$($State.Store)\jobs") {
+        if (-not $Name -or [IO.Path]::GetFileName($folder) -ceq $Name) { $folder }
+    }
+}

@@ -1,0 +1,54 @@
+# Deleting runs.
+
+# Unlike .NET's own, this deletes read-only files. It never follows a link.
+function Remove-Entry([IO.FileSystemInfo]$Entry) {
+    $attributes = [int]$Entry.Attributes
+    if (-not ($attributes -band 0x400)) {
+        if ($attributes -band 1) { $Entry.Attributes = $attributes -bxor 1 }
+        if ($Entry -is [IO.DirectoryInfo]) { foreach ($inner in $Entry.GetFileSystemInfos()) { Remove-Entry $inner } }
+    }
+    # A deleted file keeps its folder from being empty until its last reader closes it.
+    for ($attempt = 0; ; $attempt++) {
+        try { return $Entry.Delete() } catch { if ($attempt -ge 40) { throw } }
+        [Threading.Thread]::Sleep(50)
+    }
+}
+
+# The record goes last, so that a run which cannot be deleted is still listed.
+function Remove-Run([string]$Path) {
+    Remove-Task $Path
+    $folder = [IO.DirectoryInfo]::new($Path)
+    foreach ($entry in $folder.GetFileSystemInfos()) { if ($entry.Name -ne 'record') { Remove-Entry $entry } }
+    Remove-Entry $folder
+}
+
+# Invoke-Schtasks returns why schtasks.exe failed, or nothing.
+function Invoke-Schtasks([string]$Arguments) {
+    $start = [Diagnostics.ProcessStartInfo]::new("$env:SystemRoot\System32\schtasks.exe", $Arguments)
+    $start.UseShellExecute = $false
+    $start.CreateNoWindow = $start.RedirectStandardInput = $start.RedirectStandardOutput = $start.RedirectStandardError = $true
+    try { $process = [Diagnostics.Process]::Start($start) } catch { return Get-Cause $_ }
+    try {
+        # It must not wait for a password.
+        $process.StandardInput.Dispose()
+        $deadline = Get-Deadline 20000
+        while (-not $process.WaitForExit(100)) {
+            if ((Get-Clock) -gt $deadline) { $process.Kill(); return 'schtasks.exe did not answer' }
+        }
+        if ($process.ExitCode -eq 0) { return '' }
+        return "schtasks.exe exited with $($process.ExitCode): $($process.StandardError.ReadToEnd().Trim())"
+    } finally {
+        $process.Dispose()
+    }
+}
+
+# Remove-Task deletes the scheduled task of a run that still has its task.xml.
+# The task's process goes on.
+function Remove-Task([string]$Path) {
+    if (-not [IO.File]::Exists("$Path\task.xml")) { return }
+    $name = Get-Word (Read-Record $Path) task
+    if ($name -match '^castoff-[\w-]+$' -and ($why = Invoke-Schtasks "/Delete /TN $name /F") -and -not (Invoke-Schtasks "/Query /TN $name")) {
+        return Send-Line "warn the scheduled task $name could not be deleted: $why"
+    }
+    [IO.File]::Delete("$Path\task.xml")
+}

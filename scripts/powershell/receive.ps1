@@ -1,0 +1,33 @@
+# The one file that travels on a command line, so it has to stay small. It reads
+# an envelope, and runs the program in it: see internal/powershell/envelope.go.
+# Without a Prefix, Source is a binary file that is used up by reading it.
+# Otherwise the envelope is in lines of base64, in Source or on standard input.
+param([string]$Mark, [string]$Source, [string]$Prefix, [string]$Key)
+$ErrorActionPreference = 'Stop'
+$ProgressPreference = 'SilentlyContinue'
+if ($ExecutionContext.SessionState.LanguageMode -ne 'FullLanguage') {
+    "::${Mark}:: hello 1 windows"
+    "::${Mark}:: error refused AppLocker or WDAC keeps PowerShell in constrained language mode"
+    exit 125
+}
+$data = [IO.MemoryStream]::new()
+if ($Prefix) {
+    if ($Source) { $in = [IO.File]::OpenRead($Source) } else { $in = [Console]::OpenStandardInput() }
+    $text = [IO.StreamReader]::new($in)
+    # The last line is marked, since the end of input may never be seen.
+    while (($line = $text.ReadLine()) -cne "$Prefix.") {
+        if ($null -eq $line) { throw 'the request was cut short' }
+        if ($line.StartsWith($Prefix, 'Ordinal')) {
+            $bytes = [Convert]::FromBase64String($line.Substring($Prefix.Length))
+            $data.Write($bytes, 0, $bytes.Length)
+        }
+    }
+} else {
+    $in = [IO.FileStream]::new($Source, 'Open', 'Read', 'ReadWrite,Delete', 4096, 'DeleteOnClose')
+    $in.CopyTo($data)
+}
+$in.Dispose()
+$data.Position = 0
+$Reader = [IO.BinaryReader]::new($data)
+$Shared = $Reader.ReadString()
+. ([ScriptBlock]::Create($Shared + $Reader.ReadString()))

@@ -1,0 +1,166 @@
+# The supervisor: steps 5 and 7 of a launch. Its request is the launcher's handover.
+
+# A supervisor has nobody to tell.
+function Send-Line([string]$Line) { }
+
+function Write-Heartbeat {
+    $now = Get-Clock
+    $State.Pulse = $now + [long]([long]$Request['heartbeat'] / 10)
+    $file = [IO.FileStream]::new("$($Request['path'])\heartbeat", 'OpenOrCreate', 'Write', 'ReadWrite,Delete', 1)
+    try {
+        $bytes = $Utf8.GetBytes("$now $now .`n")
+        $file.Write($bytes, 0, $bytes.Length)
+    } finally {
+        $file.Dispose()
+    }
+}
+
+# A job object loses its name with its last handle, and stop needs the name. So
+# each process gets a handle to keep, in case this supervisor is killed.
+function Grant-Tree {
+    $api = $State.Api
+    $members = @(Get-TreePid $State.Tree)
+    foreach ($id in $members) {
+        if ($State.Granted -contains $id) { continue }
+        $process = $api::OpenProcess(0x40, $false, $id)
+        if ($process -eq [IntPtr]::Zero) { continue }
+        [void]$api::DuplicateHandle([IntPtr]-1, $State.Tree, $process, [byte[]]::new(8), 4, $true, 0)
+        [void]$api::CloseHandle($process)
+    }
+    $State.Granted = $members
+}
+
+# Send-Pulse beats when it is time, and answers a new stop line with a Ctrl-C.
+function Send-Pulse {
+    try {
+        if ($State.Tree -ne [IntPtr]::Zero) {
+            Grant-Tree
+            $record = [IO.FileInfo]::new("$($Request['path'])\record")
+            if ($record.Exists -and $record.Length -ne $State.Size) {
+                $State.Size = $record.Length
+                $State.Run = Read-Record $Request['path']
+                if ($State.Run.Record['stop'] -and -not $State.Asked) {
+                    $State.Asked = $true
+                    [void]$State.Api::GenerateConsoleCtrlEvent(0, 0)
+                }
+            }
+        }
+        if (-not $State.Ended -and (Get-Clock) -ge $State.Pulse) { Write-Heartbeat }
+    } catch {
+        # A missed beat shows as stalled. It is no reason to abandon the payload.
+    }
+}
+
+# Start-Payload waits for a place, and returns the payload's process, or nothing if it was cancelled.
+function Start-Payload([string]$Path) {
+    while ($true) {
+        $run = Read-Record $Path
+        if ($run.Record['payload'] -or -not $run.Lines.Length) { return }
+        if (Test-Place $run.Job @(Get-Ahead $Path)) { break }
+        Wait-Moment ([Math]::Min(250, [long]$Request['heartbeat']))
+    }
+    $api = Get-Win32
+    $tree = New-Tree $Request['login']
+    Add-Record $Path "tree job $($tree.Name)"
+    # The payload shares this console: it writes UTF-8, and must not inherit a deaf ear for Ctrl-C.
+    [void]$api::SetConsoleOutputCP(65001)
+    [void]$api::SetConsoleCtrlHandler([IntPtr]::Zero, $false)
+    Set-RunEnvironment $run
+    $command = @{ Program = $Request['program']; Line = $Request['line']; Variables = @(Get-List variables) }
+    $process = New-TreeProcess $command $tree.Handle "$Path\log"
+    [void]$api::SetConsoleCtrlHandler([IntPtr]::Zero, $true)
+    $claimed = $false
+    try {
+        $State.Tree = $tree.Handle
+        Grant-Tree
+        $claimed = Request-Line $Path "payload $(Get-Identity $process.Id) $(Get-Time)"
+    } finally {
+        if ($claimed) { [void]$api::ResumeThread($process.Thread) } else { [void]$api::TerminateJobObject($tree.Handle, 1) }
+    }
+    if ($claimed) { return $process }
+}
+
+# Complete-Stop sees a stop through if whoever began it has died, and says whether one is still going on.
+function Complete-Stop {
+    $run = $State.Run
+    if (-not $run.Record['stop'] -or $run.Record['swept'] -or $State.Swept) { return $false }
+    if ((Get-Word $run stop 2) -ne "$PID" -and (Test-Alive $run.Record['stop'] 2)) { return $true }
+    $State.Swept = $true
+    [void](Stop-Tree $run (Get-Deadline $Request['grace']))
+    return $false
+}
+
+function Wait-Payload([string]$Path, [hashtable]$Process) {
+    $limit = [long]::MaxValue
+    if ([long]$Request['time-limit']) { $limit = Get-Deadline $Request['time-limit'] }
+    $pause = [int][Math]::Min([long]500, [long]$Request['heartbeat'])
+    while ($State.Api::WaitForSingleObject($Process.Handle, $pause)) {
+        if ((Get-Clock) -ge $limit) {
+            $limit = [long]::MaxValue
+            try { Add-Record $Path "stop timed_out $(Get-Identity $PID)" } catch { [void]$State.Api::TerminateJobObject($State.Tree, 1) }
+        }
+        Send-Pulse
+        [void](Complete-Stop)
+    }
+    Send-Pulse
+    while ((Complete-Stop) -and [IO.File]::Exists("$Path\record")) { Wait-Moment 50 }
+    return Get-ExitCode $Process
+}
+
+# Remove-OldRun keeps a job's last 10 finished runs, counting this one.
+function Remove-OldRun([string]$Path) {
+    $job = [IO.Path]::GetDirectoryName($Path)
+    if (@(Get-Folder $job).Length -le 10) { return }
+    $finished = @(foreach ($run in Get-Run $job) { if (-not $run.Live -and $run.Path -ne $Path) { $run } })
+    for ($i = 0; $i -lt $finished.Length - 9; $i++) {
+        try { if (-not @(Get-RunPid $finished[$i]).Length) { Remove-Run $finished[$i].Path } } catch {
+            # Something has one of its files open. The next run tries again.
+        }
+    }
+}
+
+function Write-Exit([string]$Path, [string]$Code) {
+    # SM_SHUTTINGDOWN: the code is then Windows' doing, not the payload's.
+    if ('0', '-' -notcontains $Code -and (Get-Win32)::GetSystemMetrics(0x2000)) { return Add-Record $Path 'shutdown' }
+    try { Remove-Task $Path; Remove-OldRun $Path } catch {
+        # Tidying must not cost the result.
+    }
+    # On a full disk the result waits for room.
+    while ([IO.File]::Exists("$Path\record")) {
+        try {
+            $run = Read-Record $Path
+            if ($Code -eq '0' -and -not $run.Record['stop']) {
+                [IO.File]::WriteAllText("$([IO.Path]::GetDirectoryName($Path))\succeeded.$(Get-Word $run request)", "$($run.Id)`n")
+            }
+            return Add-Record $Path "exit $Code $(Get-Time) $(Get-Clock)"
+        } catch {
+            Wait-Moment 1000
+        }
+    }
+}
+
+function Invoke-Supervisor {
+    Read-Request
+    $path = $Request['path']
+    $State.Tree = [IntPtr]::Zero
+    $State.Granted = @()
+    $State.Size = 0
+    $State.Asked = $State.Swept = $State.Ended = $false
+    $State.Run = Read-Record $path
+    # A retry may have made a new run in the same folder, whose files are not there yet.
+    if ($State.Run.Record['supervisor'] -or ($State.Run.Record['launcher'] -join ' ') -ne "launcher $($Request['launcher'])") { return }
+    Write-Heartbeat
+    if (-not (Request-Line $path "supervisor $(Get-Identity $PID) $($Request['method'])")) { return }
+
+    $code = '-'
+    $process = $null
+    try { $process = Start-Payload $path } catch {
+        $code = '126'
+        [IO.File]::AppendAllText("$path\log", "castoff: $(Get-Cause $_)`r`n")
+    }
+    if ($process) { $code = Wait-Payload $path $process }
+    Write-Exit $path $code
+    # Daemons may pass the job on to children that hold no handle, and need a Ctrl-C from stop.
+    $State.Ended = $true
+    while (@(Get-TreePid $State.Tree).Length) { Wait-Moment 500 }
+}
