@@ -1,0 +1,232 @@
+// Package sshconfig answers what OpenSSH's client configuration says about a
+// host, as `ssh -G` does, but without a process for each host.
+package sshconfig
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// maxIncludeDepth is OpenSSH's limit.
+const maxIncludeDepth = 16
+
+// A Config is a parsed configuration. It is safe for concurrent use.
+type Config struct {
+	file string // as given to Load
+	home string
+
+	// A generated file may have a block for each of thousands of hosts, so
+	// blocks that list only plain names are found through byName.
+	blocks  []block
+	byName  map[string][]int
+	general []int
+
+	final    bool     // a Match asks for a second pass
+	runs     bool     // a Match may run a command
+	needsSSH string   // a feature that only ssh itself can evaluate
+	executed sync.Map // command line to func() (bool, error)
+}
+
+// A block is a run of settings under one condition.
+type block struct {
+	parent   int // the block that must apply too, or -1
+	hosts    []string
+	criteria []criterion
+	settings []setting
+}
+
+// Load reads file. "" reads the user's and the system's files, if they exist,
+// and "none" reads nothing.
+func Load(file string) (*Config, error) {
+	c := &Config{file: file, byName: map[string][]int{}}
+	c.home, _ = os.UserHomeDir() // without one, there are no files of the user's
+	userDir := filepath.Join(c.home, ".ssh")
+	if strings.EqualFold(file, "none") {
+		return c, nil
+	}
+	if file != "" {
+		c.file = c.ExpandHome(file)
+		return c, c.read(c.file, userDir, -1, 0)
+	}
+	dirs := [][2]string{{userDir, "config"}, {SystemDir(), "ssh_config"}}
+	if c.home == "" {
+		dirs = dirs[1:]
+	}
+	for _, dir := range dirs {
+		path := filepath.Join(dir[0], dir[1])
+		info, err := os.Stat(path)
+		if err != nil {
+			continue
+		}
+		if runtime.GOOS != "windows" && info.Mode().IsRegular() && info.Mode()&0o002 != 0 {
+			return nil, fmt.Errorf("anyone can write to %s, and it can run commands: chmod o-w it", path)
+		}
+		if err := c.read(path, dir[0], -1, 0); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+// SystemDir is the folder of the system's ssh_config and ssh_known_hosts.
+func SystemDir() string {
+	if runtime.GOOS == "windows" {
+		return filepath.Join(os.Getenv("ProgramData"), "ssh")
+	}
+	return "/etc/ssh"
+}
+
+// read adds a file's blocks. Relative includes are found in dir.
+func (c *Config) read(path, dir string, parent, depth int) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return fmt.Errorf("read ssh_config: %w", err)
+	}
+	if strings.ContainsRune(string(data), 0) {
+		return fmt.Errorf("%s is not UTF-8 text, which ssh_config must be", path)
+	}
+	if strings.Contains(string(data), "PRIVATE KEY-----") {
+		return fmt.Errorf("%s is a private key, not an ssh_config", path)
+	}
+	head := parent // the block whose condition is in force
+	for i, line := range strings.Split(strings.TrimPrefix(string(data), "\ufeff"), "\n") {
+		s, err := parseLine(line)
+		switch {
+		case err != nil || s.keyword == "":
+		case s.keyword == "host":
+			head = c.add(block{parent: parent, hosts: s.values})
+		case s.keyword == "match":
+			var criteria []criterion
+			criteria, err = c.parseMatch(s.values)
+			head = c.add(block{parent: parent, criteria: criteria})
+		case s.keyword == "include":
+			err = c.include(s.values, dir, head, depth)
+		default:
+			c.set(head, s)
+		}
+		if err != nil {
+			return fmt.Errorf("%s:%d: %w", path, i+1, err)
+		}
+	}
+	return nil
+}
+
+func (c *Config) add(b block) int {
+	index := len(c.blocks)
+	c.blocks = append(c.blocks, b)
+	if b.hosts == nil || slices.ContainsFunc(b.hosts, IsPattern) {
+		c.general = append(c.general, index)
+		return index
+	}
+	for _, name := range b.hosts {
+		c.byName[name] = append(c.byName[name], index)
+	}
+	return index
+}
+
+// set adds a setting under head's condition. After an Include it needs a block
+// of its own, to keep its place in the order.
+func (c *Config) set(head int, s setting) {
+	last := len(c.blocks) - 1
+	continues := last >= 0 && c.blocks[last].parent == head && c.blocks[last].hosts == nil && c.blocks[last].criteria == nil
+	if last < 0 || last != head && !continues {
+		last = c.add(block{parent: head})
+	}
+	c.blocks[last].settings = append(c.blocks[last].settings, s)
+}
+
+func (c *Config) include(patterns []string, dir string, parent, depth int) error {
+	if depth == maxIncludeDepth {
+		return errors.New("too many nested Include lines: does a file include itself?")
+	}
+	for _, pattern := range patterns {
+		if strings.Contains(pattern, "%") || strings.Contains(pattern, "${") {
+			c.needsSSH, c.runs = "a token in Include", true
+			continue
+		}
+		if pattern = c.ExpandHome(pattern); !filepath.IsAbs(pattern) {
+			pattern = filepath.Join(dir, pattern)
+		}
+		paths, _ := filepath.Glob(strings.ReplaceAll(pattern, "[!", "[^")) // to ssh, a bad pattern matches nothing
+		for _, path := range paths {
+			hidden := strings.HasPrefix(filepath.Base(path), ".") && !strings.HasPrefix(filepath.Base(pattern), ".")
+			if info, err := os.Stat(path); hidden || errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() {
+				continue
+			}
+			if err := c.read(path, dir, parent, depth+1); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// parseLine gives no keyword for a comment, or for a setting that castoff has
+// no use for. Those cannot be checked: every OpenSSH release adds some.
+func parseLine(line string) (setting, error) {
+	line = strings.TrimSpace(line)
+	end := strings.IndexAny(line+" ", " \t=")
+	name, rest := line[:end], strings.TrimLeft(line[end:], " \t")
+	rest = strings.TrimLeft(strings.TrimPrefix(rest, "="), " \t")
+	keyword := strings.ToLower(strings.Trim(name, `"`))
+	if keyword == "challengeresponseauthentication" {
+		keyword = "kbdinteractiveauthentication"
+	}
+	check, known := keywords[keyword]
+	if !known {
+		return setting{}, nil
+	}
+	values, err := splitWords(rest)
+	if keyword == "proxycommand" && rest != "" {
+		values, err = []string{rest}, nil
+	}
+	switch {
+	case err != nil:
+	case len(values) == 0 || values[0] == "":
+		err = errors.New("needs a value")
+	case check != nil && len(values) > 1:
+		err = errors.New("takes one value; put one with spaces in quotes")
+	case check != nil:
+		values[0], err = check(values[0])
+	}
+	if err != nil {
+		return setting{}, fmt.Errorf("%s %w", name, err)
+	}
+	return setting{keyword, values}, nil
+}
+
+// splitWords splits as OpenSSH does, which is not as a shell does: a backslash
+// before an ordinary character stays, so Windows paths need no quoting.
+func splitWords(text string) (words []string, err error) {
+	for {
+		if text = strings.TrimLeft(text, " \t"); text == "" || text[0] == '#' {
+			return words, nil
+		}
+		var word []byte
+		var quote byte
+		for ; text != "" && (quote != 0 || text[0] != ' ' && text[0] != '\t'); text = text[1:] {
+			switch char := text[0]; {
+			case char == '\\' && len(text) > 1 && (strings.IndexByte(`'"\`, text[1]) >= 0 || quote == 0 && text[1] == ' '):
+				text = text[1:]
+				word = append(word, text[0])
+			case quote == 0 && (char == '"' || char == '\''):
+				quote = char
+			case quote != 0 && char == quote:
+				quote = 0
+			default:
+				word = append(word, char)
+			}
+		}
+		if quote != 0 {
+			return nil, errors.New("has a quote that is not closed")
+		}
+		words = append(words, string(word))
+	}
+}

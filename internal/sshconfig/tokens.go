@@ -1,0 +1,142 @@
+package sshconfig
+
+import (
+	"cmp"
+	"crypto/sha1"
+	"errors"
+	"fmt"
+	"os"
+	"os/user"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+var localUser = sync.OnceValue(func() string {
+	if current, err := user.Current(); err == nil {
+		// Windows puts the domain in front.
+		return current.Username[strings.LastIndexByte(current.Username, '\\')+1:]
+	}
+	return cmp.Or(os.Getenv("USER"), os.Getenv("LOGNAME"))
+})
+
+// ExpandHome replaces a leading ~ or ~user.
+func (c *Config) ExpandHome(path string) string {
+	if !strings.HasPrefix(path, "~") {
+		return path
+	}
+	end := strings.IndexAny(path+"/", "/"+string(filepath.Separator))
+	home := c.home
+	if end > 1 {
+		home = ""
+		if other, err := user.Lookup(path[1:end]); err == nil {
+			home = other.HomeDir
+		}
+	}
+	if home == "" {
+		return path
+	}
+	return filepath.Join(home, path[end:])
+}
+
+// Path expands ~, ${VARIABLE} and tokens in a file name.
+func (s *Settings) Path(template string) (string, error) {
+	path, err := s.expand(template, true, nil)
+	if strings.HasPrefix(template, "~") {
+		path = s.config.ExpandHome(path)
+	}
+	return path, err
+}
+
+// Expand expands tokens such as %h.
+func (s *Settings) Expand(template string) (string, error) { return s.expand(template, false, nil) }
+
+// Command expands tokens in a shell's command line. Quoting cannot make a name
+// safe there, since the token may stand inside quotes, or be read again by a
+// remote shell. So a name that a shell might read as code is refused.
+func (s *Settings) Command(template string) (string, error) {
+	return s.expand(template, false, checkWord)
+}
+
+func checkWord(name string) error {
+	special := func(r rune) bool {
+		if r == '%' { // in an IPv6 zone, and special only to cmd.exe
+			return runtime.GOOS == "windows"
+		}
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-@:+", r)
+	}
+	if strings.HasPrefix(name, "-") || strings.ContainsFunc(name, special) {
+		return fmt.Errorf("the name %q cannot go into a command line safely", name)
+	}
+	return nil
+}
+
+func (s *Settings) expand(template string, variables bool, check func(string) error) (string, error) {
+	var out strings.Builder
+	for rest := template; rest != ""; {
+		var value string
+		var err error
+		switch {
+		case variables && strings.HasPrefix(rest, "${"):
+			name, after, closed := strings.Cut(rest[2:], "}")
+			var set bool
+			if value, set = os.LookupEnv(name); !set || !closed {
+				err = fmt.Errorf("the variable %s is not set", name)
+			}
+			rest = after
+		case rest == "%":
+			err = errors.New("a lone % must be written %%")
+		case rest[0] == '%':
+			value, err = s.token(rest[1])
+			if err == nil && check != nil && strings.IndexByte("hknr", rest[1]) >= 0 {
+				err = check(value)
+			}
+			rest = rest[2:]
+		default:
+			value, rest = rest[:1], rest[1:]
+		}
+		if err != nil {
+			return "", fmt.Errorf("expand %q: %w", template, err)
+		}
+		out.WriteString(value)
+	}
+	return out.String(), nil
+}
+
+func (s *Settings) token(letter byte) (string, error) {
+	switch letter {
+	case '%':
+		return "%", nil
+	case 'h':
+		return s.HostName(), nil
+	case 'n':
+		return s.alias, nil
+	case 'k':
+		return cmp.Or(s.Get("hostkeyalias"), s.alias), nil
+	case 'p':
+		return strconv.Itoa(s.Port()), nil
+	case 'r':
+		return s.User(), nil
+	case 'u':
+		return localUser(), nil
+	case 'i':
+		return strconv.Itoa(os.Getuid()), nil
+	case 'd':
+		return s.config.home, nil
+	case 'l':
+		return os.Hostname()
+	case 'L':
+		name, err := os.Hostname()
+		name, _, _ = strings.Cut(name, ".")
+		return name, err
+	case 'j':
+		return s.Get("proxyjump"), nil
+	case 'C':
+		text, err := s.Expand("%l%h%p%r%j")
+		return fmt.Sprintf("%x", sha1.Sum([]byte(text))), err
+	}
+	return "", fmt.Errorf("%%%c is not a token; a plain %% is written %%%%", letter)
+}

@@ -1,0 +1,209 @@
+package ssh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	gossh "golang.org/x/crypto/ssh"
+
+	"github.com/castoff-cli/castoff/internal/sshconfig"
+	"github.com/castoff-cli/castoff/transport"
+)
+
+const (
+	// maxJumpDepth bounds bastions whose own ssh_config names a bastion.
+	maxJumpDepth = 8
+	// failureMemory keeps a fleet from hammering a bastion that has just failed.
+	failureMemory = time.Second
+)
+
+// A bastion is the one connection that the hosts behind it share.
+type bastion struct {
+	host *Host
+
+	mu      sync.Mutex
+	current *bastionDial
+}
+
+type bastionDial struct {
+	waiting int
+	cancel  context.CancelFunc
+	done    chan struct{} // closed after the fields below are set
+	conn    *conn
+	err     error
+	ended   time.Time
+}
+
+// chain resolves a ProxyJump list, and returns its last bastion.
+func (c *Client) chain(jump string, config *sshconfig.Config, depth int) (via *bastion, err error) {
+	if depth == maxJumpDepth {
+		return nil, fmt.Errorf("the bastion %s is behind itself: give it ProxyJump none in ssh_config, above the other lines", jump)
+	}
+	for hop := range strings.SplitSeq(jump, ",") {
+		target, err := parseHop(strings.TrimSpace(hop))
+		if err != nil {
+			return nil, err
+		}
+		h, err := c.resolve(target, config, via, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		key := fmt.Sprintf("%p %p %q %q %q %q", config, h.via, h.proxyCommand, h.name, h.User(), h.hostPort())
+		via, _ = c.bastions.get(key, func() (*bastion, error) { return &bastion{host: h}, nil })
+	}
+	return via, nil
+}
+
+// parseHop reads [ssh://][user@]host[:port].
+func parseHop(hop string) (target Target, err error) {
+	target.Host = strings.TrimSuffix(strings.TrimPrefix(hop, "ssh://"), "/")
+	if at := strings.LastIndexByte(target.Host, '@'); at >= 0 {
+		target.User, target.Host = target.Host[:at], target.Host[at+1:]
+	}
+	if host, port, splitErr := net.SplitHostPort(target.Host); splitErr == nil {
+		target.Host = host
+		if target.Port, err = strconv.Atoi(port); target.Port == 0 {
+			err = strconv.ErrRange
+		}
+	}
+	if err != nil || target.Host == "" || strings.Contains(target.Host, "/") {
+		return target, fmt.Errorf("%q is not a bastion of the form [user@]host[:port]", hop)
+	}
+	return target, nil
+}
+
+func (d *bastionDial) usable() bool {
+	select {
+	case <-d.done:
+	default:
+		return d.waiting > 0 // else it has been cancelled
+	}
+	if d.err != nil {
+		return time.Since(d.ended) < failureMemory
+	}
+	return d.conn.link.life.Err() == nil
+}
+
+// connect returns the connection, and dials if there is none. The dial goes on
+// for as long as any host waits for it.
+func (b *bastion) connect(ctx context.Context, keys []*keyFile) (*conn, error) {
+	b.mu.Lock()
+	if b.current == nil || !b.current.usable() {
+		life, cancel := context.WithCancel(b.host.client.life)
+		d := &bastionDial{cancel: cancel, done: make(chan struct{})}
+		b.current = d
+		go func() {
+			defer close(d.done)
+			if d.conn, d.err = b.host.dial(life, keys); life.Err() == nil {
+				d.ended = time.Now()
+			}
+		}()
+	}
+	d := b.current
+	d.waiting++
+	b.mu.Unlock()
+	defer func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if d.waiting--; d.waiting == 0 {
+			d.cancel()
+		}
+	}()
+	select {
+	case <-d.done:
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	if failure, ok := errors.AsType[*transport.DialError](d.err); ok {
+		return nil, &transport.DialError{
+			Step: stepBastion, Err: fmt.Errorf("%s: %w", b.host.name, failure), Hint: failure.Hint, Permanent: failure.Permanent,
+		}
+	}
+	return d.conn, d.err
+}
+
+// open connects to address through the bastion. The clock is stopped while the
+// bastion itself is dialled, which has its own timeout and may prompt.
+func (b *bastion) open(ctx context.Context, address string, keys []*keyFile, timeout *clock) (*link, error) {
+	host, portText, err := net.SplitHostPort(address)
+	port, portErr := strconv.ParseUint(portText, 10, 16)
+	if err != nil || portErr != nil {
+		return nil, fmt.Errorf("%q is not a host and a port", address)
+	}
+	payload := gossh.Marshal(struct {
+		Host       string
+		Port       uint32
+		Origin     string
+		OriginPort uint32
+	}{host, uint32(port), "127.0.0.1", 65535})
+	for fresh := false; ; fresh = true {
+		resume := timeout.pause()
+		c, err := b.connect(ctx, keys)
+		resume()
+		if err != nil {
+			return nil, err
+		}
+		channel, requests, err := c.open(ctx, "direct-tcpip", payload)
+		refused, isRefusal := errors.AsType[*gossh.OpenChannelError](err)
+		switch {
+		case err == nil:
+			go gossh.DiscardRequests(requests)
+			l := newLink(channel)
+			l.via = c.link
+			return l, nil
+		case isRefusal && refused.Reason == gossh.Prohibited:
+			return nil, &transport.DialError{
+				Step: stepBastion, Err: fmt.Errorf("%s does not allow connections to %s", b.host.name, address),
+				Hint: "see AllowTcpForwarding and PermitOpen in its sshd_config, and the key's options in authorized_keys",
+			}
+		case isRefusal:
+			return nil, fmt.Errorf("%s could not reach %s: %.200s", b.host.name, address, printable(refused.Message))
+		case fresh || ctx.Err() != nil:
+			return nil, fmt.Errorf("through %s: %w", b.host.name, err)
+		}
+	}
+}
+
+// Tunnel returns a function that opens TCP connections through the bastions in
+// jump, which has the form of [Target.Jump]. They share the connection that SSH
+// hosts behind the same bastions use. Tunnel itself connects to nothing.
+func (c *Client) Tunnel(jump string) (func(ctx context.Context, network, address string) (net.Conn, error), error) {
+	b, err := c.chain(jump, c.config, 0)
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		if !strings.HasPrefix(network, "tcp") {
+			return nil, fmt.Errorf("a bastion carries TCP, not %s", network)
+		}
+		inner, done := c.within(ctx)
+		defer done()
+		inner, timeout := startClock(inner, b.host.connectTimeout())
+		defer timeout.stop()
+		l, err := b.open(inner, address, nil, timeout)
+		if err != nil {
+			if _, ok := errors.AsType[*transport.DialError](err); !ok {
+				err = &transport.DialError{Step: stepConnect, Err: err}
+			}
+			return nil, c.dialError(ctx, err)
+		}
+		// A channel has no deadlines, and closing it does not interrupt a Read.
+		near, far := net.Pipe()
+		go func() {
+			_, _ = io.Copy(l, far)
+			_ = l.Close()
+		}()
+		go func() {
+			_, _ = io.Copy(far, l)
+			_ = far.Close()
+		}()
+		return near, nil
+	}, nil
+}

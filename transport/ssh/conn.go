@@ -1,0 +1,116 @@
+package ssh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	gossh "golang.org/x/crypto/ssh"
+
+	"github.com/castoff-cli/castoff/transport"
+)
+
+const keepaliveRequest = "keepalive@openssh.com"
+
+// A conn is a logged-in connection.
+type conn struct {
+	ssh  gossh.Conn
+	link *link
+}
+
+var _ transport.Uploader = (*conn)(nil)
+
+func newConn(h *Host, l *link, session gossh.Conn, channels <-chan gossh.NewChannel, requests <-chan *gossh.Request) *conn {
+	c := &conn{ssh: session, link: l}
+	l.loggedIn.Store(true)
+	go c.refuse(channels, requests)
+	if deadAfter, periods := h.keepalive(); deadAfter > 0 {
+		go l.watch(deadAfter, periods, func() { _, _, _ = session.SendRequest(keepaliveRequest, true, nil) })
+	}
+	return c
+}
+
+// refuse turns down whatever the host asks of the client.
+func (c *conn) refuse(channels <-chan gossh.NewChannel, requests <-chan *gossh.Request) {
+	for channels != nil || requests != nil {
+		select {
+		case channel, ok := <-channels:
+			if !ok {
+				channels = nil
+				continue
+			}
+			_ = channel.Reject(gossh.Prohibited, "")
+		case request, ok := <-requests:
+			if !ok {
+				requests = nil
+				continue
+			}
+			_ = request.Reply(false, nil)
+		}
+	}
+}
+
+func (c *conn) OS() transport.OS {
+	if strings.Contains(strings.ToLower(string(c.ssh.ServerVersion())), "windows") {
+		return transport.Windows
+	}
+	return ""
+}
+
+func (c *conn) Close() error { return c.link.Close() }
+
+// open opens a channel, and gives up when ctx or the link ends.
+func (c *conn) open(ctx context.Context, kind string, payload []byte) (gossh.Channel, <-chan *gossh.Request, error) {
+	if err := errors.Join(context.Cause(ctx), context.Cause(c.link.life)); err != nil {
+		return nil, nil, err
+	}
+	var channel gossh.Channel
+	var requests <-chan *gossh.Request
+	opened, abandoned := make(chan error), make(chan struct{})
+	defer close(abandoned)
+	go func() {
+		var err error
+		channel, requests, err = c.ssh.OpenChannel(kind, payload)
+		select {
+		case opened <- err:
+		case <-abandoned:
+			if err == nil {
+				_ = channel.Close()
+				gossh.DiscardRequests(requests)
+			}
+		}
+	}()
+	// sshd sends notices after a login, and holds its answer until they are
+	// acknowledged. Where the kernel cannot be told to do that at once, or is
+	// not this machine's, a packet in reply carries the acknowledgement.
+	var heard <-chan struct{}
+	if kind == "session" && (!canAcknowledgeNow || c.link.socket == nil) {
+		heard = c.link.heard
+	}
+	for nudges := 0; ; nudges++ {
+		if nudges == 6 {
+			heard = nil
+		}
+		select {
+		case <-heard:
+			go func() { _, _, _ = c.ssh.SendRequest(keepaliveRequest, false, nil) }()
+		case err := <-opened:
+			if _, refused := errors.AsType[*gossh.OpenChannelError](err); err != nil && !refused {
+				err = c.lost(err)
+			}
+			return channel, requests, err
+		case <-ctx.Done():
+			return nil, nil, context.Cause(ctx)
+		case <-c.link.life.Done():
+			return nil, nil, context.Cause(c.link.life)
+		}
+	}
+}
+
+// lost closes a connection that gave err, and returns the first known reason.
+func (c *conn) lost(err error) error {
+	c.link.lost(err)
+	_ = c.link.Close()
+	return fmt.Errorf("%w%s", context.Cause(c.link.life), c.link.complaint())
+}

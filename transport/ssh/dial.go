@@ -1,0 +1,290 @@
+package ssh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	gossh "golang.org/x/crypto/ssh"
+
+	"github.com/castoff-cli/castoff/transport"
+)
+
+// The steps of a dial, as a [transport.DialError] names them.
+const (
+	stepBastion   = "bastion"
+	stepConnect   = "connect"
+	stepHandshake = "handshake"
+	stepHostKey   = "host key"
+	stepLogin     = "login"
+)
+
+// Dial implements [transport.Dialer].
+func (h *Host) Dial(ctx context.Context) (transport.Conn, error) {
+	inner, done := h.client.within(ctx)
+	defer done()
+	c, err := h.dial(inner, h.keys)
+	if err != nil {
+		return nil, h.client.dialError(ctx, err)
+	}
+	return c, nil
+}
+
+func (c *Client) dialError(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if c.life.Err() != nil {
+		return &transport.DialError{Step: stepConnect, Err: net.ErrClosed, Permanent: true}
+	}
+	return err
+}
+
+// A dial is one call of Dial, which may need several connections.
+type dial struct {
+	host  *Host
+	keys  []*keyFile
+	clock *clock
+	trust *trust
+	// skipKeys is set once the server has run out of patience with keys.
+	skipKeys bool
+	// pause grows while the server is too busy.
+	pause time.Duration
+}
+
+func (h *Host) dial(ctx context.Context, keys []*keyFile) (*conn, error) {
+	ciphers, err := h.ciphers()
+	if err != nil {
+		return nil, &transport.DialError{Step: stepHandshake, Err: err, Permanent: true}
+	}
+	d := &dial{host: h, keys: keys, pause: 50 * time.Millisecond}
+	if d.trust, err = h.newTrust(); err != nil {
+		return nil, &transport.DialError{Step: stepHostKey, Err: err, Permanent: true}
+	}
+	ctx, d.clock = startClock(ctx, h.connectTimeout())
+	defer d.clock.stop()
+	for {
+		l, err := h.client.open(func() (*link, error) { return d.connect(ctx) })
+		if err != nil {
+			return nil, d.connectError(ctx, err)
+		}
+		attempt := &login{dial: d, ctx: ctx, link: l}
+		c, err := attempt.handshake(ciphers)
+		if err == nil {
+			return c, nil
+		}
+		_ = l.Close()
+		if ctx.Err() != nil {
+			return nil, attempt.timeoutError()
+		}
+		if failure := attempt.explain(err); !d.again(ctx, attempt, failure) {
+			return nil, failure
+		}
+	}
+}
+
+func (d *dial) connect(ctx context.Context) (*link, error) {
+	h := d.host
+	switch {
+	case h.via != nil:
+		h.client.logf("%s: connecting to %s through %s", h.name, h.hostPort(), h.via.host.name)
+		return h.via.open(ctx, h.hostPort(), d.keys, d.clock)
+	case h.proxyCommand != "":
+		// The line itself may hold a secret.
+		h.client.logf("%s: starting its ProxyCommand", h.name)
+		p, err := startProxy(h.proxyCommand)
+		if err != nil {
+			return nil, fmt.Errorf("start the ProxyCommand: %w", err)
+		}
+		return newLink(p), nil
+	}
+	h.client.logf("%s: connecting to %s", h.name, h.hostPort())
+	var dialer net.Dialer
+	if from := h.settings.Get("bindaddress"); from != "" {
+		var err error
+		if dialer.LocalAddr, err = net.ResolveTCPAddr("tcp", net.JoinHostPort(from, "0")); err != nil {
+			return nil, fmt.Errorf("in BindAddress: %w", err)
+		}
+	}
+	network := "tcp" + map[string]string{"inet": "4", "inet6": "6"}[h.settings.Get("addressfamily")]
+	socket, err := dialer.DialContext(ctx, network, h.hostPort())
+	if err != nil {
+		return nil, err
+	}
+	return newLink(socket), nil
+}
+
+func (d *dial) connectError(ctx context.Context, err error) error {
+	if failure, ok := errors.AsType[*transport.DialError](err); ok {
+		return failure
+	}
+	failure := &transport.DialError{Step: stepConnect, Err: err}
+	_, unnamed := errors.AsType[*net.DNSError](err)
+	switch {
+	case ctx.Err() != nil:
+		failure.Err = fmt.Errorf("%s: %w", d.host.hostPort(), context.Cause(ctx))
+		failure.Hint = "check the address and any firewall, or raise --connect-timeout"
+	case unnamed:
+		failure.Hint = "check the spelling of the name"
+	case errors.Is(err, syscall.EMFILE):
+		failure.Hint = "lower --parallel, or raise the limit with ulimit -n"
+	case strings.Contains(err.Error(), "refused"):
+		failure.Hint = "check that sshd listens on this port; --wait-for-host waits for a host that is booting"
+	}
+	return failure
+}
+
+// again reports whether another connection can get further, and prepares it.
+func (d *dial) again(ctx context.Context, attempt *login, failure *transport.DialError) bool {
+	greeting := attempt.link.greeting()
+	switch {
+	case failure.Step == stepHandshake && isBusy(greeting):
+		d.pause = min(2*d.pause, 2*time.Second)
+		select {
+		case <-time.After(d.pause/2 + rand.N(d.pause)):
+			return true
+		case <-ctx.Done():
+			return false
+		}
+	case failure.Step == stepHostKey && attempt.hostKey != nil && d.trust.pinned():
+		// The pin may be for another of the host's keys.
+		return d.trust.withdraw(attempt.hostKey.Type())
+	case failure.Step == stepHandshake && strings.Contains(greeting, "dropbear") && isHangUp(failure.Err):
+		// Dropbear offers RSA even without an RSA key, and aborts if it is chosen.
+		return isRSA(d.trust.algorithms[0]) && d.trust.withdraw(gossh.KeyAlgoRSA)
+	case failure.Step != stepLogin:
+		return false
+	case errors.Is(failure.Err, errTooManyKeys) && !d.skipKeys:
+		d.skipKeys = true
+		return attempt.canUsePassword()
+	}
+	// The server may have given up while the user was typing.
+	return attempt.waited > time.Second && isHangUp(failure.Err) && attempt.answered
+}
+
+// isBusy recognises sshd turning away a connection past MaxStartups.
+func isBusy(greeting string) bool {
+	return strings.HasPrefix(greeting, "Exceeded MaxStartups") || strings.HasPrefix(greeting, "Not allowed at this time")
+}
+
+func isRSA(algorithm string) bool { return strings.Contains(algorithm, "rsa") }
+
+var errHangUp = errors.New("the host closed the connection")
+
+func isHangUp(err error) bool { return errors.Is(err, errHangUp) }
+
+// handshake runs SSH's handshake and login over the link. It returns when the
+// context ends, even if the library is stuck in a read that cannot be interrupted.
+func (a *login) handshake(ciphers gossh.Config) (*conn, error) {
+	type result struct {
+		conn *conn
+		err  error
+	}
+	config := &gossh.ClientConfig{
+		Config:            ciphers,
+		User:              a.host.User(),
+		HostKeyAlgorithms: slices.Clone(a.trust.algorithms),
+		HostKeyCallback:   a.checkHostKey,
+		AuthCallback:      a.nextMethod,
+	}
+	done := make(chan result, 1)
+	go func() {
+		session, channels, requests, err := gossh.NewClientConn(a.link, a.host.hostPort(), config)
+		if err != nil {
+			done <- result{err: err}
+			return
+		}
+		done <- result{conn: newConn(a.host, a.link, session, channels, requests)}
+	}()
+	select {
+	case r := <-done:
+		if r.err == nil {
+			a.host.client.logf("%s: logged in as %s with %s", a.host.name, a.host.User(), a.lastTried())
+		}
+		return r.conn, r.err
+	case <-a.ctx.Done():
+		return nil, context.Cause(a.ctx)
+	}
+}
+
+func (a *login) checkHostKey(_ string, _ net.Addr, key gossh.PublicKey) error {
+	if a.trusted.Load() {
+		return errors.New("the host changed its key during the connection")
+	}
+	a.hostKey = key
+	if err := a.trust.check(key); err != nil {
+		return err
+	}
+	a.trusted.Store(true)
+	return nil
+}
+
+// timeoutError may run while the handshake does, so it reads little of a.
+func (a *login) timeoutError() *transport.DialError {
+	failure := &transport.DialError{Step: stepHandshake, Hint: "the host may be overloaded or still booting; see --connect-timeout and --wait-for-host"}
+	what := "the host sent its banner, but no keys"
+	switch greeting := a.link.greeting(); {
+	case a.signing.Load():
+		failure.Step, failure.Hint, what = stepLogin, "unlock or restart the agent", "the SSH agent did not sign"
+	case a.trusted.Load():
+		failure.Step, what = stepLogin, "the host did not answer"
+	case greeting == "":
+		what = "the host sent no SSH banner"
+	case !strings.Contains(greeting, "SSH-"):
+		what = fmt.Sprintf("the host said %q, and sent no SSH banner", firstLine(greeting))
+	}
+	failure.Err = fmt.Errorf("%w: %s%s", context.Cause(a.ctx), what, a.link.complaint())
+	return failure
+}
+
+// explain turns the library's error into one that names step, cause and cure.
+func (a *login) explain(err error) *transport.DialError {
+	if failure, ok := errors.AsType[*transport.DialError](err); ok {
+		return failure
+	}
+	if inner := errors.Unwrap(err); inner != nil {
+		err = inner // drops "ssh: handshake failed"
+	}
+	_, broken := errors.AsType[*net.OpError](err)
+	if broken || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.EPIPE) {
+		err = fmt.Errorf("%w%s", errHangUp, a.link.complaint())
+	}
+	if a.trusted.Load() {
+		return a.loginError(err)
+	}
+	mismatch, disagree := errors.AsType[*gossh.AlgorithmNegotiationError](err)
+	greeting := a.link.greeting()
+	if len(a.trust.seen) > 0 && (disagree || isHangUp(err) && strings.Contains(greeting, "dropbear")) {
+		a.hostKey = nil // no key is left to try
+		return a.trust.pinError()
+	}
+	failure := &transport.DialError{Step: stepHandshake, Err: err}
+	switch {
+	case disagree:
+		failure.Err = fmt.Errorf("no %s algorithm in common; the host offers %.400q", mismatch.What, strings.Join(mismatch.RequestedAlgorithms, ","))
+		failure.Hint = "allow one in ssh_config with HostKeyAlgorithms, KexAlgorithms, Ciphers or MACs, as in HostKeyAlgorithms +ssh-rsa"
+		failure.Permanent = true
+	case isBusy(greeting):
+		failure.Err = fmt.Errorf("the host turned the connection away: %q", firstLine(greeting))
+		failure.Hint = "lower --parallel, or raise sshd's MaxStartups; sshd also shuts out an address after failed logins"
+	case greeting != "" && !strings.Contains(greeting, "SSH-"):
+		failure.Err = fmt.Errorf("not an SSH server: it said %q%s", firstLine(greeting), a.link.complaint())
+		failure.Hint = "check the port; a WinRM host needs winrm:// or winrms://"
+	case greeting == "" && a.host.proxyCommand != "":
+		failure.Step, failure.Err = stepConnect, errors.New("the ProxyCommand ended"+a.link.complaint())
+		failure.Hint = "try the ProxyCommand by hand; here it has no terminal to ask questions on"
+	}
+	return failure
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return strings.TrimSpace(line)
+}

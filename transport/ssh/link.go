@@ -1,0 +1,178 @@
+package ssh
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+// lastPackets is how long the end of a link is kept from the library, so that
+// it first handles the packets that came before. A session that is still open
+// after that was cut off, whatever it had sent.
+const lastPackets = 100 * time.Millisecond
+
+// A link is the byte stream under one SSH connection: a socket, a channel
+// through a bastion, or a ProxyCommand's pipes. It watches for signs of life.
+type link struct {
+	stream io.ReadWriteCloser
+	socket syscall.RawConn // if stream is a socket
+	via    *link           // the bastion's
+	forget func()
+
+	life    context.Context // ends with the reason for the link's end
+	end     context.CancelCauseFunc
+	closing sync.Once
+
+	first          atomic.Pointer[string]
+	received, sent atomic.Int64
+	heard          chan struct{} // signalled after a read
+	broken         atomic.Bool
+	loggedIn       atomic.Bool
+}
+
+func newLink(stream io.ReadWriteCloser) *link {
+	l := &link{stream: stream, heard: make(chan struct{}, 1)}
+	l.life, l.end = context.WithCancelCause(context.Background())
+	if socket, ok := stream.(*net.TCPConn); ok {
+		l.socket, _ = socket.SyscallConn()
+	}
+	return l
+}
+
+func (l *link) Read(p []byte) (int, error) {
+	n, err := l.stream.Read(p)
+	if n > 0 {
+		// The library reads the banner a byte at a time.
+		if l.received.Add(int64(n))-int64(n) < 100 {
+			text := l.greeting() + string(p[:min(n, 100)])
+			l.first.Store(&text)
+		} else if l.socket != nil {
+			acknowledgeNow(l.socket)
+		}
+		select {
+		case l.heard <- struct{}{}:
+		default:
+		}
+	}
+	if err != nil {
+		l.broken.Store(true)
+		if l.loggedIn.Load() {
+			select {
+			case <-time.After(lastPackets):
+			case <-l.life.Done():
+			}
+		}
+		l.lost(err)
+	}
+	return n, err
+}
+
+func (l *link) Write(p []byte) (int, error) {
+	n, err := l.stream.Write(p)
+	l.sent.Add(int64(n))
+	if err != nil {
+		l.broken.Store(true)
+	}
+	return n, err
+}
+
+func (l *link) lost(err error) {
+	if l.via != nil && l.via.life.Err() != nil {
+		l.end(fmt.Errorf("bastion: %w", context.Cause(l.via.life)))
+	}
+	if errors.Is(err, io.EOF) {
+		err = errHangUp
+	}
+	l.end(fmt.Errorf("connection lost: %w", err))
+}
+
+// Close does not wait for the network, but does for a ProxyCommand's end.
+func (l *link) Close() error {
+	l.end(net.ErrClosed)
+	l.closing.Do(func() {
+		if l.via != nil {
+			go func() { _ = l.stream.Close() }() // a write to a bastion can block
+		} else {
+			_ = l.stream.Close()
+		}
+		if l.forget != nil {
+			l.forget()
+		}
+	})
+	return nil
+}
+
+// greeting is the start of what the host sent.
+func (l *link) greeting() string {
+	if text := l.first.Load(); text != nil {
+		return *text
+	}
+	return ""
+}
+
+// complaint is what a closed link's ProxyCommand printed, to append to an error.
+func (l *link) complaint() string {
+	if p, ok := l.stream.(*proxy); ok {
+		return p.complaint()
+	}
+	return ""
+}
+
+// backlog is how much of what was written the other end has not acknowledged.
+func (l *link) backlog() int64 {
+	if l.socket == nil {
+		return 0
+	}
+	return unacknowledged(l.socket)
+}
+
+// watch closes the link once it has been silent for deadAfter. It counts
+// periods and not time, so a client that was suspended gives the host a chance.
+func (l *link) watch(deadAfter time.Duration, periods int, ping func()) {
+	// A keepalive's answer can be stuck behind an upload. Bytes that leave in
+	// greater numbers than keepalives could account for then stand in for it.
+	const upload = 1 << 10
+	var received, delivered int64
+	var pinging atomic.Bool
+	silent := 0
+	ticker := time.NewTicker(max(deadAfter/time.Duration(periods), time.Millisecond))
+	defer ticker.Stop()
+	for silent < periods {
+		select {
+		case <-ticker.C:
+		case <-l.life.Done():
+			return
+		}
+		nowReceived, nowDelivered := l.received.Load(), l.sent.Load()-l.backlog()
+		alive := nowReceived > received || nowDelivered-delivered >= upload
+		for via := l.via; via != nil; via = via.via {
+			// Other hosts' uploads are in the way. The bastion has its own watch.
+			alive = alive || via.backlog() >= 32*upload
+		}
+		received, delivered = nowReceived, nowDelivered
+		if silent++; alive {
+			silent = 0
+		} else if pinging.CompareAndSwap(false, true) {
+			go func() {
+				defer pinging.Store(false)
+				ping()
+			}()
+		}
+	}
+	l.lost(fmt.Errorf("no answer to keepalives for %v", deadAfter))
+	_ = l.Close()
+}
+
+// The rest of net.Conn, of which the library uses only the addresses.
+
+func (*link) LocalAddr() net.Addr              { return &net.TCPAddr{} }
+func (*link) RemoteAddr() net.Addr             { return &net.TCPAddr{} }
+func (*link) SetDeadline(time.Time) error      { return errors.ErrUnsupported }
+func (*link) SetReadDeadline(time.Time) error  { return errors.ErrUnsupported }
+func (*link) SetWriteDeadline(time.Time) error { return errors.ErrUnsupported }

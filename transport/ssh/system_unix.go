@@ -1,0 +1,66 @@
+//go:build unix
+
+package ssh
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// startContained starts a shell line whose processes cannot outlive this one.
+//
+// They share a process group. A guard reads its number from a pipe, and kills
+// the group when the pipe closes, as it does even when this process is killed.
+// They have no terminal, on which a background group could only stop for ever.
+func startContained(line string, env []string, stdin, stdout, stderr *os.File) (stop func(<-chan struct{}), err error) {
+	watched, lifeline, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer closeFiles(watched)
+	guard := exec.Command("/bin/sh", "-c", `read -r group && { read -r _; kill -s KILL -- "-$group" || kill -KILL "-$group"; }`)
+	guard.Stdin, guard.Env, guard.SysProcAttr = watched, []string{}, &syscall.SysProcAttr{Setsid: true}
+	if err := guard.Start(); err != nil {
+		closeFiles(lifeline)
+		return nil, err
+	}
+	dismiss := func() {
+		_ = guard.Process.Kill()
+		_ = guard.Wait()
+		closeFiles(lifeline)
+	}
+	cmd := exec.Command("/bin/sh", "-c", `echo $$ >&3 && exec "$0" -c "$1" 3>&-`, cmp.Or(os.Getenv("SHELL"), "/bin/sh"), "exec "+line)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = stdin, stdout, stderr, []*os.File{lifeline}
+	cmd.Env, cmd.SysProcAttr = env, &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		dismiss()
+		return nil, err
+	}
+	return func(quiet <-chan struct{}) {
+		// Until the leader is waited for, the group's number cannot be reused.
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGHUP)
+		select {
+		case <-quiet:
+		case <-time.After(100 * time.Millisecond):
+		}
+		err := syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+		dismiss()
+		if errors.Is(err, syscall.EPERM) {
+			go func() { _ = cmd.Wait() }() // under sudo, it ends when its input does
+			return
+		}
+		_ = cmd.Wait()
+	}, nil
+}
+
+// tryLock reports false if another process holds f's lock. A file system
+// without locks counts as success.
+func tryLock(f *os.File) bool {
+	return !errors.Is(unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK)
+}

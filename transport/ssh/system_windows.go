@@ -1,0 +1,66 @@
+package ssh
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+var ntResumeProcess = windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess")
+
+// startContained starts a command line whose processes cannot outlive this
+// one: they are in a job object that ends with its last handle. As with
+// Windows' own ssh, no shell reads the line.
+func startContained(line string, env []string, stdin, stdout, stderr *os.File) (stop func(<-chan struct{}), err error) {
+	words, err := windows.DecomposeCommandLine(line)
+	if err != nil || len(words) == 0 {
+		return nil, errors.New("it is not a command line")
+	}
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	cmd := exec.Command(words[0])
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = stdin, stdout, stderr, env
+	// Suspended, so that it starts no child before it is in the job.
+	cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: line, CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW}
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(err, windows.CloseHandle(job))
+	}
+	stop = func(<-chan struct{}) {
+		_ = windows.CloseHandle(job)
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	}
+	var assignErr error
+	err = cmd.Process.WithHandle(func(process uintptr) {
+		if assignErr = windows.AssignProcessToJobObject(job, windows.Handle(process)); assignErr == nil {
+			if status, _, _ := ntResumeProcess.Call(process); status != 0 {
+				assignErr = windows.NTStatus(status)
+			}
+		}
+	})
+	if err = errors.Join(err, assignErr); err != nil {
+		stop(nil)
+		return nil, err
+	}
+	return stop, nil
+}
+
+// tryLock reports false if another process holds f's lock. It locks a byte far
+// past the end, because a lock on Windows also keeps readers out.
+func tryLock(f *os.File) bool {
+	const flags = windows.LOCKFILE_EXCLUSIVE_LOCK | windows.LOCKFILE_FAIL_IMMEDIATELY
+	err := windows.LockFileEx(windows.Handle(f.Fd()), flags, 0, 1, 0, &windows.Overlapped{OffsetHigh: 1 << 30})
+	return !errors.Is(err, windows.ERROR_LOCK_VIOLATION)
+}
