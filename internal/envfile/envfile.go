@@ -60,7 +60,7 @@ func entry(text string) (v Var, rest string, err error) {
 		return Var{}, rest, nil
 	}
 	m := head.FindStringSubmatch(line)
-	if m == nil || m[2] == "" && !isComment(line[len(m[0]):]) {
+	if m == nil || m[2] == "" && (!isComment(line[len(m[0]):]) || strings.Contains(line, m[1]+"#")) {
 		return Var{}, "", errors.New("expected KEY=VALUE or KEY, where KEY is letters, digits and _, and does not start with a digit")
 	}
 	v.Name = m[1]

@@ -66,7 +66,8 @@ func (c *catalog) addAnsibleTree(file string, root node) error {
 			}
 		}
 	}
-	meta, _ := root.get("_meta")
+	meta, isListing := root.get("_meta")
+	c.isListing = isListing
 	hostvars, _ := meta.get("hostvars")
 	for _, n := range hostvars.items {
 		if len(c.byName[n.key]) == 0 {
@@ -119,8 +120,14 @@ func (c *catalog) addAnsibleGroup(file string, n node) (*group, error) {
 func (c *catalog) addGroupPart(file string, g *group, part node) error {
 	switch part.key {
 	case "hosts":
-		for _, n := range named(part) {
-			if err := c.addAnsibleHost(file, g, n); err != nil {
+		hosts := named(part)
+		last := make(map[string]int, len(hosts))
+		for i, n := range hosts {
+			last[n.key] = i
+		}
+		for _, n := range hosts {
+			// Of a repeated key, YAML keeps the last value.
+			if err := c.addAnsibleHost(file, g, hosts[last[n.key]]); err != nil {
 				return err
 			}
 		}

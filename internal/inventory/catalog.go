@@ -13,6 +13,8 @@ type catalog struct {
 	// That is an error only if more than one of them is selected.
 	byName   map[string][]*entry
 	byTarget map[target]*entry
+	// byAddress holds the hosts whose name is an address and more. Limits fill it.
+	byAddress map[string][]*entry
 
 	groups         []*group
 	groupByName    map[string]*group
@@ -20,6 +22,9 @@ type catalog struct {
 
 	// varsDirs holds the folders of the inventory files.
 	varsDirs []string
+	// isListing says that the last file came from ansible-inventory, which
+	// has applied group_vars and host_vars, and may have decrypted them.
+	isListing bool
 	// inFile is set once the values of -H are in.
 	inFile bool
 	warn   func(string)

@@ -4,9 +4,22 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 )
+
+var jsonComment = regexp.MustCompile(`(?m)^[ \t]*(//|#).*`)
+
+// startsJSON tells JSON from the other things that start with "[": a section, a range, an IPv6 address.
+func startsJSON(text string) bool {
+	for _, line := range lines(text) {
+		if !strings.HasPrefix(line, "//") {
+			return jsonStart.MatchString(line)
+		}
+	}
+	return false
+}
 
 func isJSON(text string) bool { return json.Valid([]byte(text)) }
 
@@ -22,6 +35,13 @@ type jsonReader struct {
 
 // readJSON calls visit with each of the JSON values in text.
 func readJSON(file, text string, visit func(node) error) error {
+	for line := range strings.Lines(text) {
+		// No JSON string spans lines, so such a line can only be a comment.
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "//") || strings.HasPrefix(line, "#") {
+			text = jsonComment.ReplaceAllString(text, "")
+			break
+		}
+	}
 	r := jsonReader{Decoder: json.NewDecoder(strings.NewReader(text)), text: text, line: 1, keys: map[string]string{}}
 	r.UseNumber()
 	for strings.TrimLeft(text[r.offset:], " \t\n") != "" {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -101,15 +102,25 @@ func (l *limiter) split(limit string) []string {
 		}
 	}
 	bare := strings.TrimLeft(limit, "!&")
-	_, err := splitTarget(bare)
 	switch {
-	case len(l.byName[bare]) > 0 || err == nil && !strings.Contains(bare, " "):
+	case len(l.byName[bare]) > 0 || isIP(bare):
 		return []string{limit}
-	case strings.Contains(limit, ","):
+	case strings.Contains(limit, ",") || strings.Contains(limit, "://"):
 		return splitOutsideBrackets(limit, ",")
 	}
-	return splitOutsideBrackets(limit, ": \t\n")
+	var terms []string
+	for _, term := range splitOutsideBrackets(limit, ": \t\n") {
+		// Unlike Ansible's, a name here may end in a port.
+		if len(terms) > 0 && portPattern.MatchString(term) && l.groupByName[term] == nil && l.byName[term] == nil {
+			terms[len(terms)-1] += ":" + term
+		} else {
+			terms = append(terms, term)
+		}
+	}
+	return terms
 }
+
+var portPattern = regexp.MustCompile(`^\[?\d[\d*?\[\]:-]*$`)
 
 // evaluate returns which hosts a limit keeps. Whatever their order, plain
 // terms are joined, then those with & intersect, and those with ! take away.
@@ -128,6 +139,9 @@ func (l *limiter) evaluate(limit string) ([]bool, error) {
 			operator, anyPlain = 0, true
 		}
 		hosts, err := l.term(term)
+		if g := l.groupByName[term]; g != nil && operator != 0 {
+			hosts = g.members() // Where a host has the same name, Ansible takes the group only here.
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -44,7 +44,7 @@ func splitListLine(line string, first, only bool) (specs []string, user string, 
 	}
 	cells := splitOutsideBrackets(line, ",;")
 	for i, cell := range cells {
-		if n := len(cell); n > 2 && cell[0] == cell[n-1] && (cell[0] == '"' || cell[0] == '\'') {
+		if n := len(cell); n >= 2 && cell[0] == cell[n-1] && (cell[0] == '"' || cell[0] == '\'') {
 			cells[i] = cell[1 : n-1]
 		}
 	}

@@ -69,8 +69,11 @@ func (c *catalog) load(in *input, path string) error {
 	if !info.IsDir() {
 		dir, load = filepath.Dir(path), c.loadFile
 	}
-	c.varsDirs = append(c.varsDirs, dir)
-	return load(in, path)
+	c.isListing = false
+	if err = load(in, path); info.IsDir() || !c.isListing {
+		c.varsDirs = append(c.varsDirs, dir)
+	}
+	return err
 }
 
 func (c *catalog) loadFolder(in *input, dir string) error {
@@ -79,7 +82,6 @@ func (c *catalog) loadFolder(in *input, dir string) error {
 	if err != nil {
 		return err
 	}
-	// By Ansible's rule any other file here would be a list of hosts, whatever it is.
 	for _, f := range files {
 		if skippedInFolder.MatchString(f.Name()) {
 			continue
@@ -125,12 +127,12 @@ func (c *catalog) parse(file, text string) error {
 		return hinted{place{file, 1}.errorf("this is a program, and castoff does not run inventories"), hintAnsible}
 	case hclLine.MatchString(first):
 		return hinted{at.errorf("this looks like Terraform's output for people"), "use terraform output -json"}
-	case jsonStart.MatchString(first) || strings.HasPrefix(first, `"`) && first == strings.TrimSpace(text) && isJSON(first):
+	case startsJSON(text) || strings.HasPrefix(first, `"`) && first == strings.TrimSpace(text) && isJSON(first):
 		return c.parseJSON(file, text)
 	}
 	h, isTable := findHeader(file, text)
 	switch {
-	case isTable && h.wide:
+	case isTable && (h.wide || sepLine.MatchString(first)):
 		return c.parseTable(file, text, h)
 	case yamlStart.MatchString(first):
 		root, err := parseYAML(file, text)

@@ -35,7 +35,7 @@ func (c *catalog) pattern(term string) (hosts []*entry, matched bool, err error)
 	// People expect a range to mean here what it means in -H, though to Ansible it does not.
 	var inRange []*entry
 	rangeErr := expand(term, func(name string) error {
-		inRange = append(inRange, c.byName[name]...)
+		inRange = append(inRange, c.called(name)...)
 		return nil
 	})
 	switch {
@@ -85,7 +85,8 @@ func (c *catalog) match(term string) (hosts []*entry, matched bool, err error) {
 		if g := c.groupByName[term]; g != nil {
 			return g.members(), true, nil
 		}
-		return c.byName[term], len(c.byName[term]) > 0, nil
+		hosts = c.called(term)
+		return hosts, len(hosts) > 0, nil
 	}
 	source := "^(?:" + term[1:] + ")"
 	if term[0] != '~' {
@@ -101,13 +102,35 @@ func (c *catalog) match(term string) (hosts []*entry, matched bool, err error) {
 		}
 	}
 	var found []*entry
-	for name, entries := range c.byName {
-		if re.MatchString(name) {
-			found = append(found, entries...)
+	for _, index := range []map[string][]*entry{c.byName, c.addresses()} {
+		for name, entries := range index {
+			if re.MatchString(name) {
+				found = append(found, entries...)
+			}
 		}
 	}
 	slices.SortFunc(found, func(a, b *entry) int { return a.index - b.index })
 	return append(hosts, slices.Compact(found)...), matched || len(found) > 0, nil
+}
+
+// called returns the hosts with that name, or else those like ops@name:2222.
+func (c *catalog) called(name string) []*entry {
+	if hosts := c.byName[name]; len(hosts) > 0 {
+		return hosts
+	}
+	return c.addresses()[name]
+}
+
+func (c *catalog) addresses() map[string][]*entry {
+	if c.byAddress == nil {
+		c.byAddress = map[string][]*entry{}
+		for _, e := range c.hosts {
+			if !e.alias && e.address != e.name && e.address != "" {
+				c.byAddress[e.address] = append(c.byAddress[e.address], e)
+			}
+		}
+	}
+	return c.byAddress
 }
 
 var globPart = regexp.MustCompile(`(?s)\[!?\]?[^\]]*\]|.`)

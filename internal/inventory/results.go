@@ -31,14 +31,14 @@ func (l *limiter) file(path string) ([]*entry, error) {
 	if isKey(text) {
 		return nil, place{file: file}.errorf("this is a key, not a list of hosts")
 	}
+	if startsJSON(text) {
+		return l.results(file, text)
+	}
 	var hosts []*entry
 	empty := true
 	for n, line := range lines(text) {
-		if jsonStart.MatchString(line) {
-			return l.results(file, text)
-		}
 		at := place{file, n}
-		if len(l.byName[line]) == 0 && (strings.ContainsAny(line, " \t") || strings.ContainsAny(line[:1], "!&@")) {
+		if len(l.byName[line]) == 0 && (strings.ContainsAny(line, " \t{") || strings.ContainsAny(line[:1], "!&@")) {
 			return nil, hinted{at.errorf("expected one host or group"), "--limit @FILE takes the output of castoff --json, or a name a line"}
 		}
 		found, matched, err := l.pattern(line)

@@ -131,11 +131,7 @@ func (s *cells) row() (r row, err error) {
 		}
 	}
 	if port := s.text[rolePort]; port != "" {
-		// Spreadsheets and data frames write 22.0; but 22.000 could be 22000.
-		if whole, fraction, _ := strings.Cut(strings.Replace(port, ",", ".", 1), "."); fraction == "0" || fraction == "00" {
-			port = whole
-		}
-		if r.extra.port, err = parsePort(port); err != nil {
+		if r.extra.port, err = parsePortValue(port); err != nil {
 			return r, fmt.Errorf("%w, not %s", err, show(port))
 		}
 	}

@@ -83,6 +83,15 @@ func parsePort(s string) (int, error) {
 	return int(port), nil
 }
 
+// parsePortValue also takes 22.0, as spreadsheets and data frames write it. But 22.000 could be 22000.
+func parsePortValue(s string) (int, error) {
+	s = strings.TrimSpace(s)
+	if i := strings.IndexAny(s, ".,"); i >= 0 && (s[i+1:] == "0" || s[i+1:] == "00") {
+		s = s[:i]
+	}
+	return parsePort(s)
+}
+
 // checkName holds for every name: of a host, of a user, and for an address.
 func checkName(s string) error {
 	switch {

@@ -1,9 +1,6 @@
 package inventory
 
 import (
-	"encoding/csv"
-	"errors"
-	"io"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,7 +11,7 @@ import (
 const headerReach = 30
 
 var (
-	sepLine = regexp.MustCompile(`(?i)^"?sep=(.)"?[,;\s]*$`)
+	sepLine = regexp.MustCompile(`(?i)^"?sep=([[:punct:]\t])"?[,;\s]*$`)
 	// alsoHostNames are headings that could well be the first host of a plain list.
 	alsoHostNames = []string{"server", "computer", "machine", "node", "dns", "alias"}
 	totalCell     = regexp.MustCompile(`(?i)^(grand |sub)?(totals?|sum|count)\b:?$`)
@@ -23,18 +20,11 @@ var (
 // header is the line of a table that names its columns.
 type header struct {
 	line, end int
-	comma     rune
+	comma     byte
 	cells     []string
 	known     int
 	// wide says that there is more than one column, so this is no plain list.
 	wide bool
-}
-
-func newCSV(text string, comma rune) *csv.Reader {
-	r := csv.NewReader(strings.NewReader(text))
-	r.Comma, r.Comment, r.FieldsPerRecord = comma, '#', -1
-	r.TrimLeadingSpace = comma != '\t' && comma != ' '
-	return r
 }
 
 func filled(cells []string) int {
@@ -66,7 +56,7 @@ func findHeader(file, text string) (best header, found bool) {
 		if seen > headerReach || sectionLine.MatchString(line) || inYAML && (raw[0] == ' ' || raw[0] == '-') {
 			break
 		}
-		for _, comma := range commas {
+		for _, comma := range []byte(commas) {
 			h, ok := readHeader(file, strings.TrimSuffix(raw, "\n"), comma)
 			// Of two single headings, the first is a title.
 			if ok && (h.known > best.known || h.known == best.known && !best.wide && (h.wide || n > best.line && seen <= 2)) {
@@ -78,10 +68,8 @@ func findHeader(file, text string) (best header, found bool) {
 	return best, found
 }
 
-func readHeader(file, line string, comma rune) (header, bool) {
-	r := newCSV(line, comma)
-	r.Comment = 0
-	cells, err := r.Read()
+func readHeader(file, line string, comma byte) (header, bool) {
+	cells, _, err := cutRecord(line, comma)
 	if err != nil || strings.Contains(line, "=") {
 		return header{}, false
 	}
@@ -107,7 +95,7 @@ func (h header) checkTitles(file, text string) error {
 		if n >= h.line {
 			break
 		}
-		cells, _ := newCSV(line, h.comma).Read()
+		cells, _, _ := cutRecord(line, h.comma)
 		if len(cells) == 0 || h.wide && filled(cells) == 1 {
 			continue
 		}
@@ -132,22 +120,18 @@ func (c *catalog) parseTable(file, text string, h header) error {
 		}
 	}
 	var rows []row
-	r := newCSV(text[h.end:], h.comma)
-	r.ReuseRecord = true
-	if strings.TrimSpace(h.cells[0]) == "#" {
-		r.Comment = 0
-	}
-	for {
-		record, err := r.Read()
-		if errors.Is(err, io.EOF) {
-			return c.addRows(rows)
-		} else if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-			return place{file, h.line + bad.StartLine}.errorf(`a quote is out of place; put the whole cell in quotes, and write " within it as ""`)
-		} else if err != nil {
-			return place{file: file}.wrap(err)
+	for line, rest := h.line+1, text[h.end:]; rest != ""; {
+		s := cells{at: place{file, line}}
+		if strings.HasPrefix(strings.TrimLeft(rest, " "), "#") {
+			_, rest, _ = strings.Cut(rest, "\n")
+			line++
+			continue
 		}
-		line, _ := r.FieldPos(0)
-		s := cells{at: place{file, h.line + line}}
+		record, after, err := cutRecord(rest, h.comma)
+		if err != nil {
+			return s.at.wrap(err)
+		}
+		line, rest = line+strings.Count(rest[:len(rest)-len(after)], "\n"), after
 		if h.skips(record) {
 			continue
 		}
@@ -166,12 +150,13 @@ func (c *catalog) parseTable(file, text string, h header) error {
 		}
 		rows = append(rows, row)
 	}
+	return c.addRows(rows)
 }
 
 // skips reports whether a record is blank, a comment, a rule, or the header again.
 func (h header) skips(record []string) bool {
 	first := strings.TrimSpace(record[0])
-	return strings.HasPrefix(first, "#") || strings.HasPrefix(first, ";") ||
+	return strings.HasPrefix(first, ";") || strings.HasPrefix(first, "# ") ||
 		!slices.ContainsFunc(record, func(cell string) bool { return strings.Trim(strings.TrimSpace(cell), "-:") != "" }) ||
 		slices.EqualFunc(record, h.cells, strings.EqualFold)
 }

@@ -42,7 +42,7 @@ type harvest struct {
 func (h *harvest) walk(n node, label, name, group string) {
 	s := cells{at: n.at(h.file)}
 	switch {
-	case n.kind == list || n.kind == mapping && !h.isObject(n):
+	case n.kind == list || n.kind == mapping && !isObject(n):
 		if name != "" {
 			h.nests = append(h.nests, [2]string{group, name})
 			group = name
@@ -59,9 +59,11 @@ func (h *harvest) walk(n node, label, name, group string) {
 		for _, field := range n.items {
 			s.putField(field)
 		}
-		if s.text[roleAddress] != "" {
+		if s.text[roleAddress] != "" || holdsIP(n) {
 			h.certain++
-		} else if s.text[roleHost] == "" && (!h.bare || slices.ContainsFunc(n.items, isAddress)) {
+		}
+		// A name stands in for the address only where none was expected.
+		if s.text[roleAddress]+s.text[roleHost] == "" && (!h.bare || holdsIP(n) || slices.ContainsFunc(n.items, isAddress)) {
 			name, s.text[roleName] = cmp.Or(name, s.text[roleName]), ""
 		}
 	default:
@@ -90,7 +92,7 @@ func (h *harvest) keep(s *cells, label, name, group string) {
 			err = errors.New("it is not of the form [user@]host[:port]")
 		}
 	} else if r.address == "" {
-		err = errors.New("it has no address")
+		err = errors.New("it has no address, or none in a field such as address, host or public_ip")
 	}
 	if err != nil {
 		h.invalid++
@@ -105,12 +107,17 @@ func (h *harvest) keep(s *cells, label, name, group string) {
 func isAddress(field node) bool { return columnOf(field.key).role == roleAddress }
 
 // isObject tells a host's fields from a map of hosts.
-func (h *harvest) isObject(n node) bool {
+func isObject(n node) bool {
 	return slices.ContainsFunc(n.items, func(field node) bool {
 		c := columnOf(field.key)
-		return field.kind < list && c.namesHost() && (c.role != roleName || h.bare) && !slices.Contains(alsoHostNames, field.key)
+		if field.kind >= list || slices.Contains(alsoHostNames, field.key) {
+			return false
+		}
+		return c.namesHost() || (c.role != unused || otherOutput.MatchString(field.key)) && !isIP(field.text) && !domainName.MatchString(field.text)
 	})
 }
+
+func holdsIP(n node) bool { return isIP(n.text) || slices.ContainsFunc(n.items, holdsIP) }
 
 func (s *cells) putField(field node) {
 	c := columnOf(field.key)
@@ -148,8 +155,8 @@ func (c *catalog) addHarvests(harvests ...*harvest) error {
 func (c *catalog) addValue(file string, n node) error {
 	h := &harvest{file: file, bare: true}
 	h.walk(n, "value", "", "")
-	if n.kind == mapping && len(h.rows) > 0 && h.certain+h.domains == 0 && !h.isObject(n) &&
-		slices.ContainsFunc(n.items, func(item node) bool { return item.kind == mapping && !h.isObject(item) || item.kind == null }) {
+	if n.kind == mapping && len(h.rows) > 0 && h.certain+h.domains == 0 && !isObject(n) &&
+		slices.ContainsFunc(n.items, func(item node) bool { return item.kind == mapping && !isObject(item) || item.kind == null }) {
 		return n.at(file).errorf("found no hosts; in an Ansible inventory they go under GROUP: and then hosts:")
 	}
 	if n.kind == list && slices.ContainsFunc(n.items, func(item node) bool { return item.has("tasks") || item.has("roles") && item.has("hosts") }) {

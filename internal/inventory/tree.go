@@ -1,9 +1,7 @@
 package inventory
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 )
 
 type kind uint8
@@ -14,6 +12,8 @@ const (
 	// literal is a scalar that Ansible is told not to take for a template.
 	literal
 	vault
+	// miscased is a variable that Ansible would pass over for its capital letters.
+	miscased
 	list
 	mapping
 )
@@ -56,9 +56,9 @@ func (c *catalog) parseJSON(file, text string) error {
 		return nil
 	})
 	if err != nil {
-		// JSON with comments or trailing commas is YAML.
+		// JSON with a trailing comma or unquoted words is YAML.
 		root, yamlErr := parseYAML(file, text)
-		if yamlErr != nil || !strings.Contains(text, "#") && !trailingComma.MatchString(text) {
+		if yamlErr != nil {
 			return err
 		}
 		all.items = []node{root}
@@ -71,8 +71,6 @@ func (c *catalog) parseJSON(file, text string) error {
 	}
 	return c.addTree(file, all)
 }
-
-var trailingComma = regexp.MustCompile(`,\s*[}\]]`)
 
 // addTree tells what a JSON or YAML document is, and adds its hosts.
 func (c *catalog) addTree(file string, root node) error {

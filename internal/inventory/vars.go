@@ -28,8 +28,12 @@ type variables []variable
 
 // with keeps only what could be a connection variable.
 func (vs variables) with(v variable) variables {
-	if !strings.HasPrefix(v.name, "ansible_") {
+	name := strings.ToLower(v.name)
+	if !strings.HasPrefix(name, "ansible_") {
 		return vs
+	}
+	if name != v.name {
+		v.name, v.kind = name, miscased
 	}
 	return append(vs, v)
 }

@@ -10,7 +10,10 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-var yamlError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
+var (
+	yamlError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
+	tabIndent = regexp.MustCompile(`(?m)^ *\t`)
+)
 
 func parseYAML(file, text string) (node, error) {
 	var root node
@@ -48,6 +51,11 @@ func badYAML(file, text string, err error) error {
 		name, _, _ = strings.Cut(name, "'")
 		before, _, _ := strings.Cut(text, "*"+name)
 		at.line, reason = 1+strings.Count(before, "\n"), "a value starts with * but names no anchor; put it in quotes"
+	}
+	if tabIndent.MatchString(text) {
+		reason += "; YAML is indented with spaces, and this file has tabs"
+	} else if strings.Contains(text, "\u00a0") {
+		reason += "; this file has no-break spaces, which YAML does not take for spaces"
 	}
 	return at.errorf("not valid YAML: %s", reason)
 }

@@ -91,6 +91,10 @@ func utf16Order(data []byte) binary.ByteOrder {
 	case len(data)%2 != 0 || bytes.IndexByte(data, 0) < 0:
 		return nil
 	}
+	// A file that starts as UTF-8 had UTF-16 appended, as by PowerShell's ">>".
+	if start := data[:bytes.IndexByte(data, 0)]; len(start) > 2 && bytes.IndexByte(start[:len(start)-1], '\n') >= 0 && utf8.Valid(start) {
+		return nil
+	}
 	var zeros [2]int
 	for i, b := range data {
 		if b == 0 {

@@ -1,0 +1,82 @@
+package inventory
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestMain(m *testing.M) {
+	// A fixed seed, which -rapid.seed can replace.
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+// fromText selects from an inventory on standard input.
+func fromText(text string, limits ...string) ([]Host, error) {
+	return Select(Query{Files: []string{"-"}, Stdin: strings.NewReader(text), Limits: limits})
+}
+
+// write creates files in a new folder, and makes that the current one.
+func write(t *testing.T, files map[string]string) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	for name, text := range files {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(text), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// brief spells a host as NAME=transport://user@address:port, or as its name alone if that says it all.
+func brief(h Host) string {
+	spec := strings.TrimPrefix(target{h.Transport, h.User, h.Address, h.Port}.String(), "ssh://")
+	if spec == h.Name {
+		return spec
+	}
+	return h.Name + "=" + spec
+}
+
+func describe(hosts []Host, how func(Host) string) []string {
+	var out []string
+	for _, h := range hosts {
+		out = append(out, how(h))
+	}
+	return out
+}
+
+func names(hosts []Host) []string { return describe(hosts, func(h Host) string { return h.Name }) }
+
+// expect checks a selection against briefs separated by spaces.
+func expect(t *testing.T, hosts []Host, err error, want string) {
+	t.Helper()
+	if got := describe(hosts, brief); err != nil || !slices.Equal(got, strings.Fields(want)) {
+		t.Errorf("got %q, %v\nwant %s", got, err, want)
+	}
+}
+
+// secret stands in tests for whatever no message may show.
+const secret = "hunter2"
+
+// expectError checks that nothing was selected, and that the message or its hint says want.
+func expectError(t *testing.T, hosts []Host, err error, want string) {
+	t.Helper()
+	if err == nil || hosts != nil {
+		t.Errorf("got %q, %v; want an error with %q", describe(hosts, brief), err, want)
+		return
+	}
+	text := err.Error()
+	if h, ok := errors.AsType[hinted](err); ok {
+		text = fmt.Sprintf("%s (%s)", text, h.Hint())
+	}
+	if !strings.Contains(text, want) || strings.Contains(text, secret) || strings.ContainsAny(text, "\x1b\n\r") {
+		t.Errorf("got the error %q; want %q in it, and no secret or control character", text, want)
+	}
+}

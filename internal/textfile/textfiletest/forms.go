@@ -1,0 +1,34 @@
+// Package textfiletest saves text in the ways that people's tools do, for tests.
+package textfiletest
+
+import (
+	"encoding/binary"
+	"strings"
+	"unicode/utf16"
+)
+
+// Forms returns text in every encoding and with every kind of line end, by name.
+func Forms(text string) map[string][]byte {
+	forms := map[string][]byte{}
+	for ends, text := range map[string]string{
+		"LF":               text,
+		"CRLF":             strings.ReplaceAll(text, "\n", "\r\n"),
+		"CR":               strings.ReplaceAll(text, "\n", "\r"),
+		"no final newline": strings.TrimSuffix(text, "\n"),
+	} {
+		for mark, text := range map[string]string{"": text, " with BOM": "\ufeff" + text} {
+			forms["UTF-8"+mark+", "+ends] = []byte(text)
+			forms["UTF-16LE"+mark+", "+ends] = toUTF16(text, binary.LittleEndian)
+			forms["UTF-16BE"+mark+", "+ends] = toUTF16(text, binary.BigEndian)
+		}
+	}
+	return forms
+}
+
+func toUTF16(text string, order binary.AppendByteOrder) []byte {
+	var data []byte
+	for _, unit := range utf16.Encode([]rune(text)) {
+		data = order.AppendUint16(data, unit)
+	}
+	return data
+}
