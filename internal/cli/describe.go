@@ -22,8 +22,6 @@ func (r *reporter) label(result fleet.Result) string {
 		return spaced(run.State)
 	case errors.Is(result.Err, launcher.ErrNotReady):
 		return "not ready"
-	case result.Outcome == launcher.OutcomeQueued && run.State != launcher.Queued:
-		return "started"
 	case result.Outcome != "":
 		return spaced(result.Outcome)
 	case result.Untried:

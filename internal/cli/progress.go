@@ -12,15 +12,15 @@ import (
 	"github.com/castoff-cli/castoff/launcher"
 )
 
-const redrawEvery = 150 * time.Millisecond
+const redrawEvery, printEvery = 150 * time.Millisecond, 10 * time.Second
 
 // showProgress keeps a progress line up to date on a terminal, and elsewhere
 // prints one every so often. It returns a function that ends this.
-func (r *reporter) showProgress(every time.Duration) (stop func()) {
+func (r *reporter) showProgress() (stop func()) {
 	if r.quiet {
 		return func() {}
 	}
-	live := r.screen.live
+	live, every := r.screen.live, printEvery
 	if live {
 		every = redrawEvery
 	}

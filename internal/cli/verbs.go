@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -142,7 +141,7 @@ func (a *app) onHosts(cmd *cobra.Command, job string, task func(*reporter) fleet
 		work, cancel = context.WithTimeout(ctx, a.timeout)
 		defer cancel()
 	}
-	stopProgress := r.showProgress(10 * time.Second)
+	stopProgress := r.showProgress()
 	f.Do(work, task(r))
 	stopProgress()
 	a.code = r.finish()

@@ -45,6 +45,11 @@ func (s *selection) winrmHost(h inventory.Host) (*winrm.Dialer, error) {
 			return s.prompts.ask(ctx, "WinRM password for "+cmp.Or(c.User, "your account")+": ")
 		}
 	}
+	if h.CACert != "" {
+		c.Insecure = h.Insecure
+	} else if h.Insecure {
+		c.CACert = ""
+	}
 	if h.WinRMPath != "" && h.WinRMPath != "/wsman" && h.WinRMPath != "wsman" {
 		return nil, fmt.Errorf("the inventory puts WinRM at %s, and castoff can use only /wsman", h.WinRMPath)
 	}

@@ -55,6 +55,9 @@ func Launch(plan *launcher.Plan, o LaunchOptions) Task {
 		if ctx.Err() != nil && task.watch != noWatch && own && run.State == launcher.Queued {
 			t.cancel(&result)
 		}
+		if own && result.Runs[0].PID != 0 {
+			result.Outcome = launcher.OutcomeStarted
+		}
 		return result
 	}
 	return task

@@ -5,6 +5,7 @@ import (
 
 	"github.com/castoff-cli/castoff/launcher"
 	"github.com/castoff-cli/castoff/transport"
+	"github.com/castoff-cli/castoff/transport/local"
 )
 
 // A turn is one host's part in a pass. Its connection is open only while it
@@ -37,7 +38,8 @@ func (t *turn) open() error {
 		return err
 	}
 	t.host = host
-	if t.MaxFailures > 0 || host.WaitForHost > 0 {
+	// The launcher knows this machine by its dialer, which never fails or waits.
+	if _, inPlace := host.Dialer.(local.Dialer); !inPlace && (t.MaxFailures > 0 || host.WaitForHost > 0) {
 		host.Dialer = &gate{Dialer: host.Dialer, turn: t}
 	}
 	return nil

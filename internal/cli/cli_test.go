@@ -1,0 +1,219 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+
+	"github.com/castoff-cli/castoff/internal/fleet"
+	"github.com/castoff-cli/castoff/internal/inventory"
+	"github.com/castoff-cli/castoff/launcher"
+)
+
+// seeded checks a property on the same 200 examples at every run.
+func seeded[T any](generator *rapid.Generator[T], property func(T)) {
+	for seed := range 200 {
+		property(generator.Example(seed))
+	}
+}
+
+func TestDurations(t *testing.T) {
+	for arg, want := range map[string]time.Duration{
+		"0": 0, "90": 90 * time.Second, "0.25": 250 * time.Millisecond, "1h30m": 90 * time.Minute, "1.5d": 36 * time.Hour,
+	} {
+		if got, err := parseDuration(arg); got != want || err != nil {
+			t.Errorf("%q gave %v, %v; want %v", arg, got, err, want)
+		}
+	}
+	for _, arg := range []string{"-1", "-1s", "5 s", "soon", "1e3", ".", "d", "1.2.3", "99999999999999", "2000000d"} {
+		if got, err := parseDuration(arg); err == nil {
+			t.Errorf("%q gave %v", arg, got)
+		}
+	}
+}
+
+func TestMaxFailures(t *testing.T) {
+	for _, c := range []struct {
+		arg         string
+		hosts, want int
+	}{{"3", 10, 3}, {"0", 10, 1}, {"0%", 10, 1}, {"10%", 100, 10}, {"10%", 101, 11}, {"7%", 100, 7}, {"2.5%", 1000, 25}, {"100%", 4, 4}} {
+		var limit threshold
+		if err := limit.value().Set(c.arg); err != nil || limit.of(c.hosts) != c.want {
+			t.Errorf("%s of %d gave %d, %v; want %d", c.arg, c.hosts, limit.of(c.hosts), err, c.want)
+		}
+	}
+	for _, arg := range []string{"-1", "1.5", "101%", "%", "NaN", "inf"} {
+		if new(threshold).value().Set(arg) == nil {
+			t.Errorf("%q was accepted", arg)
+		}
+	}
+}
+
+func TestInterpreterWords(t *testing.T) {
+	for line, want := range map[string][]string{
+		`python3 -u`:                          {"python3", "-u"},
+		`/opt/my\ tools/py 'a b'`:             {"/opt/my tools/py", "a b"},
+		`C:\Python\python.exe -u`:             {`C:\Python\python.exe`, "-u"},
+		`"C:\Program Files\x.exe" \\srv\a\$b`: {`C:\Program Files\x.exe`, `\\srv\a\$b`},
+	} {
+		if got, err := splitInterpreter(line); !slices.Equal(got, want) {
+			t.Errorf("%s gave %q, %v", line, got, err)
+		}
+	}
+}
+
+func TestExitCodes(t *testing.T) {
+	ended := func(state launcher.State, code int64) fleet.Result {
+		return fleet.Result{JobFailed: true, Runs: []launcher.Run{{State: state, ExitCode: &code}}}
+	}
+	for name, c := range map[string]struct {
+		result         fleet.Result
+		alone, several int
+	}{
+		"success":       {fleet.Result{}, 0, 0},
+		"own code":      {ended(launcher.Failed, 7), 7, 1},
+		"signal":        {ended(launcher.Failed, 137), 137, 1},
+		"wraps to zero": {ended(launcher.Failed, 256), 1, 1},
+		"negative":      {ended(launcher.Failed, -1073741819), 1, 1},
+		"stopped":       {ended(launcher.Stopped, 143), 1, 1},
+		"timed out":     {ended(launcher.TimedOut, 0), 1, 1},
+		"not ready":     {fleet.Result{Err: fmt.Errorf("launch: %w", launcher.ErrNotReady)}, 124, 124},
+		"timeout":       {fleet.Result{Err: fleet.ErrTimeout}, 124, 124},
+		"no job":        {fleet.Result{Err: launcher.ErrNoJob}, 125, 125},
+		"interrupted":   {fleet.Result{Err: fleet.ErrInterrupted}, 130, 130},
+	} {
+		if alone, several := exitCode(c.result, true), exitCode(c.result, false); alone != c.alone || several != c.several {
+			t.Errorf("%s: got %d alone and %d among several, want %d and %d", name, alone, several, c.alone, c.several)
+		}
+	}
+}
+
+// hostileText mixes lines, escapes, broken UTF-8 and pieces that pass the line limit.
+var hostileText = rapid.SliceOf(rapid.OneOf(
+	rapid.String(),
+	rapid.Map(rapid.SliceOf(rapid.Byte()), func(b []byte) string { return string(b) }),
+	rapid.SampledFrom([]string{"\n", "\r\n", "\r", "\x1b[1A", "\u009b2K", "\u202e", "\u2028", "\x7f", "\nother: ok\n", strings.Repeat("é", maxLogLine/3)}),
+))
+
+func writeAll(t *testing.T, w io.WriteCloser, pieces []string) {
+	t.Helper()
+	for _, piece := range pieces {
+		if n, err := io.WriteString(w, piece); n != len(piece) || err != nil {
+			t.Fatalf("wrote %d of %d: %v", n, len(piece), err)
+		}
+	}
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func harmless(line string) bool {
+	return utf8.ValidString(line) && !strings.ContainsFunc(line, func(r rune) bool {
+		return r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+	})
+}
+
+type writerFunc func([]byte)
+
+func (f writerFunc) Write(p []byte) (int, error) { f(p); return len(p), nil }
+
+func TestALogCannotForgeAnotherHostsLine(t *testing.T) {
+	seeded(hostileText, func(pieces []string) {
+		writeAll(t, &lineWriter{format: prefixed("web"), to: writerFunc(func(p []byte) {
+			for line := range strings.Lines(string(p)) {
+				if text, whole := strings.CutSuffix(line, "\n"); !whole || !strings.HasPrefix(text, "web: ") || !harmless(text) {
+					t.Fatalf("wrote %.200q", line)
+				}
+			}
+		})}, pieces)
+	})
+}
+
+func TestJSONLogsJoinToTheSameBytes(t *testing.T) {
+	seeded(hostileText, func(pieces []string) {
+		var out bytes.Buffer
+		writeAll(t, &lineWriter{to: &out, format: func(out, line []byte) []byte { return appendLogJSON(out, "web", "job", line) }}, pieces)
+		var joined []byte
+		for line := range strings.Lines(out.String()) {
+			var o struct {
+				Log    string
+				Binary []byte `json:"log_base64"`
+			}
+			if err := json.Unmarshal([]byte(line), &o); err != nil || !harmless(line[:len(line)-1]) {
+				t.Fatalf("%.200q: %v", line, err)
+			}
+			joined = append(append(joined, o.Log...), o.Binary...)
+		}
+		if string(joined) != strings.Join(pieces, "") {
+			t.Fatalf("%.200q became %.200q", pieces, joined)
+		}
+	})
+}
+
+func TestAnEndlessLineIsSplitBetweenCharacters(t *testing.T) {
+	var out bytes.Buffer
+	w := &lineWriter{to: &out, format: prefixed("h")}
+	const characters = 1 << 20
+	for range characters / 1024 {
+		if _, err := io.WriteString(w, strings.Repeat("€", 1024)); err != nil || cap(w.partial) > 2*maxLogLine {
+			t.Fatalf("holds %d bytes: %v", cap(w.partial), err)
+		}
+	}
+	writeAll(t, w, nil)
+	if got := strings.Count(out.String(), "€"); got != characters {
+		t.Errorf("%d of %d characters came through", got, characters)
+	}
+}
+
+func TestRanges(t *testing.T) {
+	for names, want := range map[string]string{
+		"web08 web09 web10 web12":             "web[08:10] web12",
+		"a1 a2 b":                             "a1 a2 b",
+		"n9 n10 n11":                          "n[9:11]",
+		"10.0.0.1:22 10.0.0.2:22 10.0.0.3:22": "10.0.0.[1:3]:22",
+	} {
+		if got := strings.Join(ranges(strings.Fields(names)), " "); got != want {
+			t.Errorf("%s gave %s, want %s", names, got, want)
+		}
+	}
+}
+
+func TestFoldedNamesSelectTheSameHosts(t *testing.T) {
+	seeded(rapid.SliceOfNDistinct(rapid.IntRange(0, 14), 1, 12, rapid.ID), func(numbers []int) {
+		slices.Sort(numbers)
+		var names, selected []string
+		for _, n := range numbers {
+			names = append(names, fmt.Sprintf("r2-web%0*d", len(numbers)%3, n))
+		}
+		hosts, err := inventory.Select(inventory.Query{Hosts: ranges(names)})
+		for _, h := range hosts {
+			selected = append(selected, h.Name)
+		}
+		if !slices.Equal(selected, names) {
+			t.Fatalf("%v folded to %v, which selects %v: %v", names, ranges(names), selected, err)
+		}
+	})
+}
+
+func TestAStuckReaderDoesNotHoldUpAnInterrupt(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	released := make(chan struct{})
+	defer close(released)
+	s := &stream{w: writerFunc(func([]byte) { interrupt(); <-released }), interrupted: ctx.Done(), done: make(chan error, 1)}
+	for range 2 {
+		if err := s.write([]byte("x")); !errors.Is(err, errStuck) {
+			t.Fatalf("got %v", err)
+		}
+	}
+}
