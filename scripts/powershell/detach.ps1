@@ -113,6 +113,7 @@ function Start-Supervisor([string]$Path, [string[]]$Methods, [hashtable]$Command
                 if ($_.Exception.GetBaseException() -is [IO.IOException]) { throw }
                 $reasons += "${method}: $((Get-Cause $_).TrimEnd('.'))"
             }
+            Remove-Task $Path
             if ((Get-Clock) -gt $State.Deadline) { break }
         }
         # A slow method may still come through.

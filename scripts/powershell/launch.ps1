@@ -30,6 +30,8 @@ function Start-Run([hashtable]$Claim, [string[]]$Methods) {
             if ($Request['ready'] -and -not (Read-Record $path).Record['queued']) { Assert-Unready }
         }
         $State.Deadline = Get-Deadline $Request['start-timeout']
+        # The client's patience has to outlast this one's, or a task would be left behind.
+        Send-Line 'busy 5'
         $State.Unsure = $true
         Start-Supervisor $path $Methods $command
         if ((Get-Word (Read-Record $path) supervisor) -eq 'void') { Exit-Call failed 'another call took the run away before it had a supervisor' }

@@ -37,7 +37,7 @@ function Invoke-Logs {
         $log = Open-Log $chosen.Path
         try { $State.Offset = Find-Tail $log $Request['tail'] 0 } finally { $log.Dispose() }
         # A client that reconnects has to know the offset, even if no byte follows.
-        Send-Line "data $($State.Offset)"
+        Send-Line "bytes $($State.Offset) "
     }
     Send-Log $chosen.Path
     if (-not $Request['follow']) { return }

@@ -155,7 +155,6 @@ function Invoke-Supervisor {
     $code = '-'
     $process = $null
     try { $process = Start-Payload $path } catch {
-        $code = '126'
         [IO.File]::AppendAllText("$path\log", "castoff: $(Get-Cause $_)`r`n")
     }
     if ($process) { $code = Wait-Payload $path $process }
