@@ -59,7 +59,7 @@ func (t *ticket) present(ctx context.Context, w *wire) (poster, error) {
 		return nil, err
 	}
 	if r.status != http.StatusOK {
-		return nil, r.check("no type")
+		return nil, r.refusal()
 	}
 	proof, err := t.readProof(negotiateToken(r.header))
 	if err != nil || proof.CTime.Unix() != authenticator.CTime.Unix() || proof.Cusec != authenticator.Cusec {

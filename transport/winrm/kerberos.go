@@ -130,7 +130,7 @@ func loadCache(name, realm string) (cache *credentials.CCache, err error) {
 		return nil, fmt.Errorf("%s belongs to %s@%s", path, owner, home)
 	}
 	if granting, ok := cache.GetEntry(types.PrincipalName{NameString: []string{"krbtgt", home}}); !ok || time.Now().After(granting.EndTime) {
-		return nil, fmt.Errorf("the ticket in %s has expired", path)
+		return nil, fmt.Errorf("%s holds no ticket that is still valid", path)
 	}
 	return cache, nil
 }

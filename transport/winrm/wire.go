@@ -163,13 +163,17 @@ func (w *wire) roundTrip(request *http.Request) (*reply, error) {
 
 // check passes replies that hold a message. Faults are messages, with status 500.
 func (r *reply) check(mediaType string) error {
-	switch contentType := r.header.Get("Content-Type"); {
-	case r.status == http.StatusUnauthorized:
-		return newRejection(r.header)
-	case !strings.HasPrefix(contentType, mediaType):
-		return strangeReply(fmt.Sprintf("HTTP %d %s, of type %.80q", r.status, http.StatusText(r.status), contentType))
+	if r.status == http.StatusUnauthorized || !strings.HasPrefix(r.header.Get("Content-Type"), mediaType) {
+		return r.refusal()
 	}
 	return nil
+}
+
+func (r *reply) refusal() error {
+	if r.status == http.StatusUnauthorized {
+		return newRejection(r.header)
+	}
+	return strangeReply(fmt.Sprintf("HTTP %d %s, of type %.80q", r.status, http.StatusText(r.status), r.header.Get("Content-Type")))
 }
 
 func (w *wire) close() {

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Sets up the Windows test host under the test cache: Wine 10 in a Debian
-# trixie chroot, with the Windows build of PowerShell 7. Also installs the
-# independent WinRM, NTLM and Kerberos programs that the tests check against.
+# trixie chroot, with the Windows build of PowerShell 7. Also installs
+# pyspnego, which checks the WinRM client's NTLM and Kerberos.
 # Run it as root. Each step is done once; a step that was cut short starts over.
 set -eu
 
@@ -19,17 +19,6 @@ step() {
 	: >"$cache/$1.done"
 }
 
-packages() {
-	missing=
-	for package in debootstrap python3-winrm krb5-kdc krb5-admin-server krb5-user openssh-client; do
-		dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing="$missing $package"
-	done
-	[ -n "$missing" ] || return 0
-	apt-get -qq -o DPkg::Lock::Timeout=300 update
-	# shellcheck disable=SC2086 # one word a package
-	DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 install -y --no-install-recommends $missing
-}
-
 # Debian 12's own Wine 8 cannot run programs built by this Go.
 wine() {
 	rm -rf "$root" "$cache/prefix.done"
@@ -45,7 +34,7 @@ powershell() {
 
 pyspnego() {
 	rm -rf "$cache/pyspnego"
-	micromamba create -y -q -p "$cache/pyspnego" -c conda-forge --override-channels pyspnego
+	micromamba create -y -q -p "$cache/pyspnego" -c conda-forge --override-channels pyspnego python-gssapi pykrb5
 }
 
 # inside runs a shell line in the chroot. Its pid namespace takes Wine's daemons with it.
@@ -78,7 +67,7 @@ main() {
 	mkdir -p "$cache/run" # each host mounts its own files here
 	exec 9>"$cache/lock"
 	flock 9
-	packages
+	sh "$(dirname "$0")/packages.sh"
 	(
 		step powershell
 		step pyspnego

@@ -16,6 +16,7 @@ import (
 	"syscall"
 
 	"github.com/castoff-cli/castoff/internal/testhost/windows"
+	"github.com/castoff-cli/castoff/internal/testhost/windows/wsman"
 )
 
 var logins = []struct {
@@ -55,7 +56,12 @@ func run() (err error) {
 		}
 		fmt.Fprintf(&config, "Host %s\n HostName 127.0.0.1\n Port %d\n User %s\n IdentityFile %s\n IdentitiesOnly yes\n UserKnownHostsFile %s\n",
 			kind.name, l.Port, l.User, l.KeyFile, l.KnownHosts)
-		fmt.Printf("WIN_%[1]s_SSH=%[2]d WIN_%[1]s_HOME='%[3]s'\n", strings.ToUpper(kind.name), l.Port, l.Home)
+		service, err := wsman.Start(l.OpenShell, "", wsman.Options{User: l.User, Password: l.Password})
+		if err != nil {
+			return err
+		}
+		defer service.Close()
+		fmt.Printf("WIN_%[1]s_SSH=%[2]d WIN_%[1]s_WINRM=%[3]d WIN_%[1]s_HOME='%[4]s'\n", strings.ToUpper(kind.name), l.Port, service.Port, l.Home)
 	}
 	path := host.Path(`C:\ssh_config`)
 	if err := os.WriteFile(path, []byte(config.String()), 0o600); err != nil {

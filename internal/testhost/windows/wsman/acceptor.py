@@ -1,0 +1,34 @@
+"""Accepts Negotiate logins with pyspnego: one JSON request a line, and one answer."""
+
+import base64
+import json
+import sys
+
+import spnego
+
+contexts = {}
+
+
+def encode(data):
+    return base64.b64encode(data or b"").decode()
+
+
+def answer(request):
+    if request["Login"] not in contexts:
+        contexts[request["Login"]] = spnego.server(options=spnego.NegotiateOptions.wrapping_winrm, protocol=sys.argv[1])
+    context = contexts[request["Login"]]
+    signature, data = (base64.b64decode(request[name] or "") for name in ("Signature", "Data"))
+    if request["Verb"] == "step":
+        return {"Data": encode(context.step(data)), "Done": context.complete}
+    if request["Verb"] == "seal":
+        sealed = context.wrap_winrm(data)
+        return {"Signature": encode(sealed.header), "Data": encode(sealed.data)}
+    return {"Data": encode(context.unwrap_winrm(signature, data))}
+
+
+for line in sys.stdin:
+    try:
+        result = answer(json.loads(line))
+    except Exception as error:
+        result = {"Error": repr(error)}
+    print(json.dumps(result), flush=True)

@@ -1,0 +1,99 @@
+//go:build unix
+
+package winrm_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/castoff-cli/castoff/internal/testhost/windows/kdc"
+	"github.com/castoff-cli/castoff/internal/testhost/windows/wsman"
+	"github.com/castoff-cli/castoff/transport/winrm"
+)
+
+// The KDC is MIT's, and so is the GSSAPI library that accepts and unseals.
+func TestKerberos(t *testing.T) {
+	realm := kdc.New(t)
+	accept := wsman.Pyspnego(t, "negotiate", realm.Env...)
+	tickets, noTickets := realm.Kinit(t), filepath.Join(t.TempDir(), "absent")
+	truncated := filepath.Join(t.TempDir(), "truncated")
+	if err := os.WriteFile(truncated, []byte{5, 4, 0, 0, 0, 0, 0, 1, 0, 0, 0, 1, 1, 0, 0, 0}, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("KRB5_CONFIG", realm.Config)
+	noPrompt := func(context.Context) (string, error) { return "", errors.New("a password was asked for") }
+
+	for name, c := range map[string]struct {
+		cache, user, host string
+		password          func(context.Context) (string, error)
+		https             bool
+		wantError         string
+	}{
+		"cache":            {cache: tickets, password: noPrompt},
+		"cache and user":   {cache: tickets, user: "tester@castoff.test", password: noPrompt},
+		"password":         {cache: noTickets, user: kdc.User, password: password(realm.Password)},
+		"https":            {cache: tickets, https: true},
+		"wrong password":   {cache: noTickets, user: kdc.User, password: password("wrong"), wantError: "the password is wrong"},
+		"unknown user":     {cache: tickets, user: "nobody", password: password("any"), wantError: "no such user"},
+		"another's cache":  {cache: tickets, user: "nobody", wantError: "belongs to tester@CASTOFF.TEST"},
+		"no ticket":        {cache: noTickets, wantError: "run kinit"},
+		"truncated cache":  {cache: truncated, wantError: "not a credential cache"},
+		"keyring":          {cache: "KEYRING:persistent:0", wantError: "only FILE caches"},
+		"an address":       {cache: tickets, host: "127.0.0.1", wantError: "not its address"},
+		"unknown host":     {cache: tickets, host: "win-1.invalid", wantError: "no such host"},
+		"old form of name": {cache: tickets, user: `CORP\tester`, wantError: "name@REALM"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv("KRB5CCNAME", c.cache)
+			s := serve(t, wsman.Options{Negotiate: accept, HTTPS: c.https, Password: realm.Password})
+			config := configFor(s)
+			config.Auth, config.Host, config.User, config.Password = winrm.Kerberos, kdc.Host, c.user, c.password
+			if c.wantError == "" {
+				exercise(t, config, s, false)
+				return
+			}
+			if tunnel(&config, s); c.host != "" {
+				config.Host = c.host
+			}
+			mustContain(t, failToDial(t, config), c.wantError)
+		})
+	}
+
+	t.Setenv("KRB5CCNAME", tickets)
+	useKerberos := func(c *winrm.Config, _ *wsman.Server) { c.Auth, c.Host = winrm.Kerberos, kdc.Host }
+	t.Run("changed answer", func(t *testing.T) { refusesChangedAnswers(t, accept, useKerberos) })
+	t.Run("host without the key", func(t *testing.T) {
+		s := serve(t, wsman.Options{Negotiate: func() wsman.Acceptor { return credulous{} }})
+		config := configFor(s)
+		useKerberos(&config, s)
+		mustContain(t, failToDial(t, config), "did not prove")
+	})
+}
+
+type credulous struct{ wsman.Acceptor }
+
+func (credulous) Step([]byte) ([]byte, bool, error) { return nil, true, nil }
+
+// A damager changes a byte of everything that it has sealed.
+type damager struct{ wsman.Acceptor }
+
+func (d damager) Seal(text []byte) (signature, data []byte, err error) {
+	if signature, data, err = d.Acceptor.Seal(text); err == nil {
+		data[len(data)/2]++
+	}
+	return signature, data, err
+}
+
+func refusesChangedAnswers(t *testing.T, accept func() wsman.Acceptor, change change) {
+	s := serve(t, wsman.Options{Password: "secret", Negotiate: func() wsman.Acceptor { return damager{accept()} }})
+	config := configFor(s)
+	change(&config, s)
+	mustContain(t, failToDial(t, config), "integrity check")
+}
+
+func TestNTLMRefusesChangedAnswers(t *testing.T) {
+	refusesChangedAnswers(t, wsman.NTLM("tester", "secret"), unchanged)
+}
