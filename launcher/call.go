@@ -1,0 +1,197 @@
+package launcher
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/castoff-cli/castoff/internal/posix"
+	"github.com/castoff-cli/castoff/internal/powershell"
+	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/transport"
+)
+
+// replyTimeout is how long a host may take over a call that waits for nothing,
+// or stay silent in one that does.
+const replyTimeout = 90 * time.Second
+
+// call makes a call on the open connection. It repeats it, with a fresh exchange,
+// when nothing happened because the host turned out to need something else:
+// the other host program, a terminal or sudo's password.
+func (h *Host) call(ctx context.Context, c protocol.Call, plan *Plan, fresh func() *exchange) (*exchange, error) {
+	for {
+		x := fresh()
+		if err := h.complete(&c, plan); err != nil {
+			return x, err
+		}
+		err := h.send(ctx, c, x)
+		switch {
+		case ctx.Err() != nil || h.conn == nil:
+			return x, err
+		case x.code == "terminal" && !h.terminal:
+			h.terminal = true
+		case x.code == "password" && h.password == "" && h.SudoPassword != nil:
+			password, askErr := h.SudoPassword(ctx)
+			switch {
+			case askErr != nil:
+				return x, fmt.Errorf("sudo needs a password: %w", askErr)
+			case password == "":
+				return x, err
+			case strings.ContainsAny(password, "\r\n\x00"):
+				return x, errors.New("the sudo password holds a line break or a NUL")
+			}
+			h.password = password
+		case h.OS == "" && !x.hello && h.isWindows(ctx):
+			h.OS = transport.Windows
+		default:
+			if h.OS == "" && x.hello {
+				h.OS = transport.Unix
+			}
+			return x, err
+		}
+	}
+}
+
+// complete fills in what depends on the host.
+func (h *Host) complete(c *protocol.Call, plan *Plan) error {
+	if err := checkDir(h.Dir); err != nil {
+		return err
+	}
+	c.Mark, c.Dir = protocol.NewID(), h.Dir
+	// The other verbs only read, or write what the login owns.
+	c.Sudo = h.Sudo && (c.Verb == protocol.Launch || c.Verb == protocol.Stop || c.Verb == protocol.Remove || c.Verb == protocol.Survey)
+	if c.Sudo {
+		c.SudoPassword, c.Terminal = h.password, h.terminal
+	}
+	if plan == nil {
+		return nil
+	}
+	job, _, err := plan.job(h.OS, h.Sudo)
+	if err != nil {
+		return &failure{text: err.Error(), hint: Hint(err), kind: ErrRefused}
+	}
+	job.InPlace = inPlace(h.Dialer)
+	c.Job = &job
+	return nil
+}
+
+// send makes one attempt. It succeeds only if the host said "done".
+func (h *Host) send(ctx context.Context, c protocol.Call, x *exchange) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	x.host, x.more = h, make(chan struct{}, 1)
+	sending, finish := x.start(ctx)
+	defer finish()
+	c.Commit, c.Progress = x.commit, func() { x.allow(x.patience) }
+	reply := protocol.NewReader(c.Mark)
+	reply.Line, reply.Log = x.line, x.onLog
+	var complaints protocol.Noise
+
+	began := time.Now()
+	var code int
+	var err error
+	if h.OS == transport.Windows {
+		code, err = powershell.Send(sending, h.conn, &c, reply, &complaints)
+	} else {
+		code, err = posix.Send(sending, h.conn, &c, x.more, reply, &complaints)
+	}
+	x.abandon()
+	h.debugf("%s: the host program ended after %v", c.Verb, time.Since(began).Round(time.Millisecond))
+	if err != nil {
+		_ = h.Close() // The call's own error says more.
+	}
+
+	switch {
+	case x.err != nil:
+		return x.err
+	case x.done:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case errors.Is(err, protocol.ErrGarbled):
+		return err
+	case sending.Err() != nil:
+		return lostError{context.Cause(sending)}
+	case err != nil:
+		return lostError{err}
+	}
+	said := conceal(strings.TrimSpace(reply.Noise.String()+" "+complaints.String()), &c)
+	if said != "" {
+		said = ": " + said
+	}
+	if x.hello {
+		return lostError{fmt.Errorf("the host program ended early, with exit code %d%s", code, said)}
+	}
+	return &failure{
+		text: fmt.Sprintf("the host program did not run (exit code %d)%s", code, said),
+		hint: "the login must be able to run sh or powershell.exe, and its start-up files must not read standard input",
+		kind: errNoProgram,
+	}
+}
+
+var errNoProgram = errors.New("the host program did not run")
+
+// conceal removes a call's secrets from what a shell said, which may quote its input.
+func conceal(text string, c *protocol.Call) string {
+	secrets := []string{c.SudoPassword}
+	if c.Job != nil {
+		for _, v := range c.Job.Env {
+			secrets = append(secrets, v.Value)
+		}
+	}
+	// A quotation may be cut or re-quoted, so anything that echoes the request goes whole.
+	if strings.Contains(text, "castoff_request") || strings.Contains(text, c.Mark) {
+		return "(it echoed the request, which is not shown)"
+	}
+	for _, secret := range secrets {
+		for _, part := range strings.FieldsFunc(secret, func(r rune) bool { return r <= ' ' || r == '\'' }) {
+			if len(part) > 2 {
+				text = strings.ReplaceAll(text, part, "***")
+			}
+		}
+	}
+	return text
+}
+
+// isWindows asks a host that could not run sh. cmd.exe expands the first word
+// and PowerShell the second.
+func (h *Host) isWindows(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
+	var said protocol.Noise
+	if _, err := h.conn.Exec(ctx, transport.Command{Line: "echo %OS% $env:OS", Stdout: &said, Stderr: io.Discard}); err != nil {
+		_ = h.Close() // The failure to run sh is the one to report.
+		return false
+	}
+	return strings.Contains(said.String(), "Windows_NT")
+}
+
+// ask makes a call that waits for nothing, and may be made twice. It makes it
+// again if a connection that had been idle turns out to be dead.
+func (h *Host) ask(ctx context.Context, c protocol.Call, onLine func(kind, text string)) ([]*protocol.Facts, error) {
+	for {
+		reused := h.conn != nil
+		if err := h.connect(ctx, time.Now().Add(h.WaitForHost)); err != nil {
+			return nil, err
+		}
+		x, err := h.call(ctx, c, nil, func() *exchange {
+			return &exchange{patience: replyTimeout + c.Grace, onLine: onLine}
+		})
+		if !reused || !isLost(err) || x.hello {
+			return x.runs, err
+		}
+		_ = h.Close() // It is dead already.
+	}
+}
+
+// during names the step at which err happened.
+func during(step, name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", strings.TrimSpace(step+" "+name), err)
+}

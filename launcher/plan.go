@@ -1,0 +1,212 @@
+package launcher
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/castoff-cli/castoff/internal/posix"
+	"github.com/castoff-cli/castoff/internal/powershell"
+	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/transport"
+)
+
+const (
+	defaultHeartbeat    = 5 * time.Second
+	defaultStartTimeout = time.Minute
+	unixSettle          = 250 * time.Millisecond
+	windowsSettle       = 2 * time.Second
+)
+
+// A Plan is a checked [Request] with its files read. Any number of hosts and
+// goroutines may share one.
+type Plan struct {
+	request       Request
+	env           []protocol.Variable
+	unix, windows func() (*prepared, error)
+}
+
+// prepared is a job made ready for one kind of host.
+type prepared struct {
+	job protocol.Job
+	// notes tell the user of conversions.
+	notes []string
+	// content is the part of the job's hash that is the same on every host.
+	content []byte
+}
+
+// NewPlan checks a request and reads its files. It connects to nothing.
+func NewPlan(r Request) (*Plan, error) {
+	r.Script, r.Args, r.Interpreter = slices.Clone(r.Script), slices.Clone(r.Args), slices.Clone(r.Interpreter)
+	r.Heartbeat = cmp.Or(r.Heartbeat, defaultHeartbeat)
+	r.StartTimeout = cmp.Or(r.StartTimeout, defaultStartTimeout)
+	r.IfRunning, r.Detach = cmp.Or(r.IfRunning, Keep), cmp.Or(r.Detach, "auto")
+	if r.Group != "" {
+		r.Slots = cmp.Or(r.Slots, 1)
+	}
+	if err := r.check(); err != nil {
+		return nil, err
+	}
+	env, err := parseEnv(r.Env)
+	if err != nil {
+		return nil, err
+	}
+	files, err := readFiles(r.Files, MaxPayloadBytes-len(r.Script))
+	if err != nil {
+		return nil, err
+	}
+	job := protocol.Job{
+		Line: r.Line, Program: r.Program, Args: r.Args, Interpreter: r.Interpreter, Env: env, Files: files,
+		Cwd: r.Cwd, Login: r.Login, Raw: r.Raw, System: r.System, Detach: string(r.Detach),
+		Heartbeat: r.Heartbeat, StartTimeout: r.StartTimeout, TimeLimit: r.TimeLimit,
+		IfRunning: string(r.IfRunning), Once: r.Once, Group: r.Group, Slots: r.Slots,
+	}
+	job.ReadyKind, job.ReadyValue, _ = strings.Cut(r.Ready, ":")
+	if r.Script != nil {
+		name := baseName(r.ScriptName)
+		if name == "" || name == "-" {
+			name = r.Name
+		}
+		job.Script = &protocol.File{Path: name, Data: r.Script, Executable: true}
+	}
+	return &Plan{
+		request: r, env: env,
+		unix:    preparer(job, r.Settle, unixSettle, posix.Prepare),
+		windows: preparer(job, r.Settle, windowsSettle, powershell.Prepare),
+	}, nil
+}
+
+// Name returns the job's name.
+func (p *Plan) Name() string { return p.request.Name }
+
+// preparer does the work for one kind of host once, and only if there is one.
+func preparer(job protocol.Job, settle, usual time.Duration, prepare func(protocol.Job) (protocol.Job, []string, error)) func() (*prepared, error) {
+	job.Settle = max(cmp.Or(settle, usual), 0)
+	return sync.OnceValues(func() (*prepared, error) {
+		job, notes, err := prepare(job)
+		if err != nil {
+			return nil, err
+		}
+		return &prepared{job, notes, hashContent(&job)}, nil
+	})
+}
+
+// job returns the job for a host, and the notes that go with it. A host of
+// unknown kind is tried as Unix.
+func (p *Plan) job(os transport.OS, sudo bool) (protocol.Job, []string, error) {
+	prepare, methods := p.unix, unixMethods
+	if os == transport.Windows {
+		prepare, methods = p.windows, windowsMethods
+	}
+	switch r := &p.request; {
+	case r.Detach != "auto" && !slices.Contains(methods, r.Detach):
+		return protocol.Job{}, nil, fmt.Errorf("--detach %s is not for this kind of host, which has %v", r.Detach, methods)
+	case r.System && os != transport.Windows:
+		return protocol.Job{}, nil, &failure{text: "--system is for Windows hosts", hint: "on Unix, --sudo runs the payload as root"}
+	case sudo && os == transport.Windows:
+		return protocol.Job{}, nil, &failure{text: "--sudo is for Unix hosts", hint: "on Windows, --system runs the payload as SYSTEM"}
+	}
+	ready, err := prepare()
+	if err != nil {
+		return protocol.Job{}, nil, err
+	}
+	job := ready.job
+	sum := sha256.Sum256(fmt.Appendf(nil, "%x %t", ready.content, sudo || job.System))
+	job.Hash = hex.EncodeToString(sum[:])
+	return job, ready.notes, nil
+}
+
+// hashContent covers what makes two requests the same, apart from environment
+// and privilege. Hosts remember it for --once, so it is part of the format.
+func hashContent(job *protocol.Job) []byte {
+	h := sha256.New()
+	field := func(label string, data []byte) {
+		_, _ = fmt.Fprintf(h, "%s %d ", label, len(data))
+		h.Write(data)
+	}
+	if job.Script != nil {
+		field("script", job.Script.Data)
+	}
+	field("line", []byte(job.Line))
+	field("program", []byte(job.Program))
+	field("cwd", []byte(job.Cwd))
+	field("login", fmt.Append(nil, job.Login))
+	for _, word := range job.Interpreter {
+		field("interpreter", []byte(word))
+	}
+	for _, word := range job.Args {
+		field("argument", []byte(word))
+	}
+	for _, f := range job.Files {
+		field("path", fmt.Appendf(nil, "%t %s", f.Dir, f.Path))
+		field("data", f.Data)
+	}
+	return h.Sum(nil)
+}
+
+// checkEnv refuses what only a standalone launcher can do.
+func (p *Plan) checkEnv() error {
+	for _, v := range p.env {
+		if v.FromHost {
+			return fmt.Errorf("the variable %s has no value", v.Name)
+		}
+	}
+	return nil
+}
+
+// ScriptOptions are the settings of a [Host] that a standalone launcher needs.
+type ScriptOptions struct {
+	Dir  string
+	Sudo bool
+}
+
+// Script returns a self-contained launcher for hosts that have no castoff: an sh
+// script for Unix, or a .cmd file for Windows. It is ASCII, and the same for the
+// same request. The warnings are for the user.
+func (p *Plan) Script(os transport.OS, o ScriptOptions) (text []byte, warnings []string, err error) {
+	standalone := posix.Standalone
+	switch {
+	case p.Name() == "":
+		return nil, nil, errors.New("the plan does not come from NewPlan")
+	case os == transport.Windows:
+		standalone = powershell.Standalone
+	case os != transport.Unix:
+		return nil, nil, errors.New("a launcher is for unix or for windows")
+	}
+	if err := checkDir(o.Dir); err != nil {
+		return nil, nil, err
+	}
+	job, notes, err := p.job(os, o.Sudo)
+	if err != nil {
+		return nil, nil, err
+	}
+	job.InPlace = true
+	warnings = slices.Clone(notes)
+	var embedded []string
+	for _, v := range job.Env {
+		if !v.FromHost {
+			embedded = append(embedded, v.Name)
+		}
+	}
+	if len(embedded) > 0 {
+		warnings = append(warnings, "the launcher holds the values of "+strings.Join(embedded, ", ")+
+			", and anyone who can read it has them; -e KEY reads a secret on the host instead")
+	}
+	text, err = standalone(&protocol.Call{Verb: protocol.Launch, Dir: o.Dir, Name: p.Name(), Sudo: o.Sudo, Job: &job, Grace: defaultGrace})
+	return text, warnings, err
+}
+
+// baseName is the last element of a Unix or Windows path.
+func baseName(name string) string {
+	if base := path.Base(strings.ReplaceAll(name, `\`, "/")); base != "." && base != ".." && base != "/" {
+		return base
+	}
+	return ""
+}

@@ -1,0 +1,116 @@
+# Deciding, under the lock, whether a launch starts anything, and claiming its run.
+# shellcheck disable=SC2034,SC2154
+
+# decide sets decision to own, kept or skipped, with run; or to new, with ahead.
+decide() {
+	[ ! -d "$job_dir" ] || job_exists ||
+		fail refused "this host's disk takes $name for the name of another job, which differs in letter case"
+	read_digest
+	decision=new number=0 ahead='' same='' rival='' succeeded='' taken=0 queued=''
+	list_runs "$name"
+	for each in $runs; do
+		run=$jobs/$each
+		weigh_run
+		[ "$decision" = new ] || return 0
+	done
+	if [ "$once" ] && [ -e "$job_dir/succeeded.$digest" ]; then
+		read -r succeeded <"$job_dir/succeeded.$digest"
+		succeeded=${succeeded:-$run_id}
+	fi
+	if [ "$once" ] && [ -n "$succeeded" ] && [ -z "$same" ]; then
+		decision=skipped
+	elif [ -n "$same" ] && { [ "$if_running" = keep ] || { [ "$once" ] && [ "$if_running" != fail ]; }; }; then
+		decision=kept run=$same
+	elif [ -n "$rival" ] && [ "$if_running" = keep ]; then
+		fail refused "a different request is already live under this name (run $rival)" 'use --if-running replace or queue, or another --name'
+	elif [ -n "$rival" ] && [ "$if_running" = fail ]; then
+		fail refused "the job is already live (run $rival), and --if-running is fail" 'wait for it, or stop it'
+	else
+		[ -z "$rival" ] || [ "$if_running" = replace ] || queued=1
+		[ -z "$group" ] || weigh_group
+	fi
+}
+
+weigh_run() {
+	count=${each#*/}
+	count=${count%%-*}
+	case $count in ????????) [ "$((1count - 100000000))" -le "$number" ] || number=$((1count - 100000000)) ;; esac
+	load
+	if [ "${each##*-}" = "$run_id" ] && [ -n "$r_launcher" ]; then
+		# An earlier attempt at this launch may be stuck on its dead connection.
+		[ -n "$r_supervisor" ] || note supervisor void || cannot_write "$run"
+		[ "$r_supervisor" = void ] || decision=own
+	fi
+	if observe; then
+		ahead=$ahead$each$newline
+		rival=${each##*-}
+		[ "$r_digest" != "$digest" ] || [ -n "$r_stop" ] || same=$run
+	elif [ "$r_supervisor" = void ] || ! is_listed; then
+		rm -rf "$run"
+	elif [ "$r_exit $r_digest" = "0 $digest" ] && [ -z "$r_stop" ]; then
+		succeeded=${each##*-}
+	fi
+}
+
+weigh_group() {
+	list_runs '*'
+	for each in $runs; do
+		run=$jobs/$each
+		observe || continue
+		[ "$r_group" = "$group" ] || continue
+		[ "${each%/*}" != "$name" ] || [ "$if_running" != replace ] || continue
+		[ "$r_slots" = "$slots" ] ||
+			fail refused "the group $group is live with $r_slots slots, not $slots" "use --slots $r_slots, or wait until the group is empty"
+		[ "${each%/*}" = "$name" ] || ahead=$ahead$each$newline
+		taken=$((taken + 1))
+		[ -z "$r_queued" ] || has_started || queued=1
+	done
+	[ "$taken" -lt "$slots" ] || queued=1
+}
+
+# read_digest sets salt and digest.
+read_digest() {
+	stored_salt=
+	{ read -r stored_salt <"$job_dir/salt"; } 2>/dev/null || stored_salt=
+	[ "${stored_salt:-$run_id}" != "$salt" ] || return 0
+	salt=${stored_salt:-$run_id}
+	if [ "$salt" = "$run_id" ] && [ -n "$first_digest" ]; then
+		digest=$first_digest
+		return
+	fi
+	find_hasher
+	# shellcheck disable=SC2086
+	digest=$(exec $hasher <<-EOF
+		$salt $key
+	EOF
+	)
+	digest=${digest%% *}
+	[ ${#digest} -eq 64 ] || fail failed "$hasher does not work on this host"
+}
+
+find_hasher() {
+	for hasher in sha256sum 'sha256 -q' 'shasum -a 256' 'openssl dgst -sha256 -r'; do
+		! has "${hasher%% *}" || return 0
+	done
+	fail refused 'this host has no way to compare requests' 'install sha256sum, shasum or openssl'
+}
+
+# claim makes the run, and sets run and claimed.
+claim() {
+	number=$((100000001 + number))
+	run=$job_dir/${number#1}-$run_id
+	mkdir -p "$run/script" "$run/files" 2>/dev/null || cannot_write "$job_dir"
+	claimed=$run
+	created=$(exec date +%s)
+	privilege=user
+	[ -z "$use_sudo" ] || privilege=root
+	{
+		{ [ -s "$dir/format" ] || echo 1 >"$dir/format"; } &&
+			{ same_boot "$host_dir" || echo "$boot" >"$host_dir/boot"; } &&
+			{ [ -n "$stored_salt" ] || echo "$salt" >"$job_dir/salt"; } &&
+			printf %s "$ahead" >"$run/ahead" && true >"$run/log" &&
+			printf '%s .\n' "created $created $boot" "request $digest ${heartbeat}0 $privilege" \
+				${group:+"group $group $slots"} ${queued:+queued} "launcher $self" >"$run/record" &&
+			true >"$run/heartbeat"
+	} 2>/dev/null || cannot_write "$job_dir"
+}

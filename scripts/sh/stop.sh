@@ -1,0 +1,115 @@
+# The calls that end runs: stop and cancel, and a launch's replace.
+# shellcheck disable=SC2034,SC2154
+
+verb_cancel() {
+	pick_runs
+	cancel_run
+	report
+}
+
+# cancel_run succeeds if $run was waiting, and now never starts.
+cancel_run() {
+	observe && [ -z "$r_payload" ] || return 1
+	note payload cancelled || cannot_write "$run"
+	[ "$r_payload" = cancelled ] || return 1
+	[ -n "$r_supervisor" ] || note supervisor void
+	return 0
+}
+
+verb_stop() {
+	pick_runs
+	check_sudo
+	as_root stop_runs || fail failed 'sudo could not run the host program'
+}
+
+replace() {
+	runs=
+	for entry in $ahead; do
+		[ "${entry%/*}" != "$name" ] || runs="$runs $entry"
+	done
+	[ -n "$runs" ] || return 0
+	say busy $((grace / 100 + 15))
+	as_root stop_runs || fail failed 'sudo could not run the host program'
+	run=$claimed
+}
+
+# stop_runs stops all of runs side by side, so that they share one grace.
+stop_runs() {
+	# shellcheck disable=SC2086
+	reverse $runs
+	# From the back, so that no queued run takes a place that we free.
+	cancelled=
+	for each in $reversed; do
+		run=$jobs/$each
+		! cancel_run || cancelled="$cancelled $each "
+	done
+	stoppers=
+	for each in $runs; do
+		run=$jobs/$each
+		stop_run </dev/null >/dev/null 2>&1 &
+		stoppers="$stoppers $!:$each"
+	done
+	touched='' worst=0 left=''
+	for stopper in $stoppers; do
+		wait "${stopper%%:*}"
+		result=$?
+		run=$jobs/${stopper#*:}
+		case $cancelled in *" ${stopper#*:} "*) ;; *) [ "$result" -ne 1 ] || continue ;; esac
+		touched=1
+		[ "$verb" != stop ] || report
+		[ "$result" -le 1 ] || list_survivors
+	done
+	[ "$verb" != stop ] || [ "$touched" ] || report
+	prune
+	case $worst in
+	0) ;;
+	3) fail refused 'the payload runs as root, so stopping it needs --sudo' 'repeat the command with --sudo' ;;
+	*)
+		[ "$uid" = 0 ] || fail failed "some processes survive:${left:- unknown}; if they are root's, stopping them needs --sudo" 'repeat the command with --sudo'
+		fail failed "some processes survive SIGKILL:${left:- unknown}" 'they may be stuck on a disk or a network mount'
+		;;
+	esac
+}
+
+list_survivors() {
+	worst=$result
+	load
+	for member in $r_survivors; do
+		case "$left " in *" ${member%:*} "*) ;; *) ! alive "${member%:*} ${member#*:}" || left="$left ${member%:*}" ;; esac
+	done
+}
+
+# stop_run answers 0 if it ended something, 1 if there was nothing to end, 2 if
+# some processes survive, and 3 if it lacks the privilege to begin.
+stop_run() {
+	# A client that leaves must not leave the tree frozen.
+	trap '' HUP INT PIPE TERM
+	known=
+	if observe; then
+		if [ "$payload_up" ] && ! kill -0 "${r_payload% *}" && alive "$r_payload"; then
+			[ "$r_privilege" != root ] && find_cgroup_kill || return 3
+		fi
+		identify
+		note stop stopped "$self"
+	elif ! scan_tree; then
+		[ "$r_payload" != cancelled ] || end_supervisor
+		return 1
+	fi
+	sweep
+	set -- $?
+	alive "$r_payload" || end_supervisor
+	[ "$1" -eq 0 ] || return 2
+}
+
+# end_supervisor gives it time to record the exit, and kills one that is stuck.
+end_supervisor() {
+	this_boot "$r_boot" || return 0
+	for pause in 1 1 2 2 4 5 5 10 10 20 40 100 100 200 500; do
+		alive "$r_supervisor" || return 0
+		kill -s CONT "${r_supervisor% *}"
+		nap "$pause"
+	done
+	load
+	# It may be waiting for another stop, with a longer grace.
+	! alive "$r_supervisor" || kill -s KILL "${r_supervisor% *}"
+}
