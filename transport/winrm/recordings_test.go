@@ -30,7 +30,7 @@ func TestRecordingsOfRealWindows(t *testing.T) {
 	}{
 		"standard":          {stdout: "hi\r\n"},
 		"send":              {stdout: "output 1\noutput 2\n"},
-		"operation_timeout": {stdout: "hi again\n"},
+		"operation_timeout": {stdout: "hi\nhi again\n"},
 		"stderr_rc":         {stdout: "out \r\n", stderr: "err \r\n", code: 1},
 		"unicode":           {stdout: "こんにちは\n"},
 		"bad_cmd_id":        {err: "command identifier that does not exist"},
