@@ -6,7 +6,7 @@ decide() {
 	[ ! -d "$job_dir" ] || job_exists ||
 		fail refused "this host's disk takes $name for the name of another job, which differs in letter case"
 	read_digest
-	decision=new number=0 ahead='' same='' rival='' succeeded='' taken=0 queued=''
+	decision=new number=100000000 ahead='' same='' rival='' succeeded='' taken=0 queued=''
 	list_runs "$name"
 	for each in $runs; do
 		run=$jobs/$each
@@ -32,9 +32,10 @@ decide() {
 }
 
 weigh_run() {
-	count=${each#*/}
+	# Numbers carry a leading 1, or the shell would read them as octal.
+	count=1${each#*/}
 	count=${count%%-*}
-	case $count in ????????) [ "$((1count - 100000000))" -le "$number" ] || number=$((1count - 100000000)) ;; esac
+	case $count in *[!0-9]*) ;; ?????????) [ "$count" -le "$number" ] || number=$count ;; esac
 	load
 	if [ "${each##*-}" = "$run_id" ] && [ -n "$r_launcher" ]; then
 		# An earlier attempt at this launch may be stuck on its dead connection.
@@ -97,7 +98,7 @@ find_hasher() {
 
 # claim makes the run, and sets run and claimed.
 claim() {
-	number=$((100000001 + number))
+	number=$((number + 1))
 	run=$job_dir/${number#1}-$run_id
 	mkdir -p "$run/script" "$run/files" 2>/dev/null || cannot_write "$job_dir"
 	claimed=$run
