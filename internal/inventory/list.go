@@ -56,6 +56,8 @@ func splitListLine(line string, first, only bool) (specs []string, user string, 
 	}
 	words := strings.Fields(cells[0])
 	switch {
+	case first && len(words) == 1 && isHeading(words[0]):
+		return nil, "", errors.New("cannot tell whether this line is a heading or a host")
 	case len(words) < 2:
 		return words, "", nil
 	case len(words) > 2:
@@ -68,6 +70,13 @@ func splitListLine(line string, first, only bool) (specs []string, user string, 
 		return nil, "", errors.New("cannot tell whether the second word is the host's user or something else")
 	}
 	return words[:1], words[1], nil
+}
+
+// isHeading knows the words that head a list or column, but are not taken for a header.
+func isHeading(word string) bool {
+	role := columnOf(word).role
+	return role == roleUser || role == rolePort ||
+		slices.Contains([]string{"servers", "computers", "machines", "nodes", "addresses", "inventory"}, strings.ToLower(word))
 }
 
 func couldBeUser(word string) bool {

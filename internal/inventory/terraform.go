@@ -66,7 +66,7 @@ func (h *harvest) walk(n node, label, name, group string) {
 		if s.text[roleAddress]+s.text[roleHost] == "" && (!h.bare || holdsIP(n) || slices.ContainsFunc(n.items, isAddress)) {
 			name, s.text[roleName] = cmp.Or(name, s.text[roleName]), ""
 		}
-	default:
+	case n.text != "true" && n.text != "false":
 		s.put(column{role: roleAddress}, n.text)
 	}
 	// A key that only counts, as in {"0": ...}, is no name.

@@ -84,6 +84,9 @@ func (c *catalog) addTree(file string, root node) error {
 		return hinted{root.at(file).errorf("this is a Terraform state or plan"), "use terraform output -json"}
 	case isTerraform(root):
 		return c.addOutputs(file, root)
+	case root.has("value") && root.has("type"):
+		value, _ := root.get("value") // One output, picked from the rest with jq.
+		return c.addValue(file, value)
 	case isAnsible(root):
 		return c.addAnsibleTree(file, root)
 	}
