@@ -64,7 +64,9 @@ func (s *Settings) apply(settings []setting) {
 				s.values[next.keyword] = append(have, next.values[0])
 			}
 		case "proxyjump", "proxycommand":
-			if s.values["proxyjump"] == nil && s.values["proxycommand"] == nil {
+			// The first route wins, but ProxyJump none leaves room for a ProxyCommand.
+			noJump := s.values["proxyjump"] == nil || next.keyword == "proxycommand" && strings.EqualFold(s.Get("proxyjump"), "none")
+			if noJump && s.values["proxycommand"] == nil {
 				s.values[next.keyword] = next.values
 			}
 		default:

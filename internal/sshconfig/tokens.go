@@ -51,12 +51,9 @@ func (s *Settings) Path(template string) (string, error) {
 	return path, err
 }
 
-// Expand expands tokens such as %h.
-func (s *Settings) Expand(template string) (string, error) { return s.expand(template, false, nil) }
-
-// Command expands tokens in a shell's command line. Quoting cannot make a name
-// safe there, since the token may stand inside quotes, or be read again by a
-// remote shell. So a name that a shell might read as code is refused.
+// Command expands tokens in a command line or a list of bastions. Quoting cannot
+// make a name safe there, since the token may stand inside quotes, or be read
+// again by a remote shell. So a name that might be read as code is refused.
 func (s *Settings) Command(template string) (string, error) {
 	return s.expand(template, false, checkWord)
 }
@@ -135,7 +132,7 @@ func (s *Settings) token(letter byte) (string, error) {
 	case 'j':
 		return s.Get("proxyjump"), nil
 	case 'C':
-		text, err := s.Expand("%l%h%p%r%j")
+		text, err := s.expand("%l%h%p%r%j", false, nil)
 		return fmt.Sprintf("%x", sha1.Sum([]byte(text))), err
 	}
 	return "", fmt.Errorf("%%%c is not a token; a plain %% is written %%%%", letter)

@@ -106,7 +106,7 @@ func (h *Host) route(config *sshconfig.Config, depth int) (err error) {
 		}
 	}
 	if jump := h.setting("proxyjump"); jump != "" {
-		if jump, err = h.settings.Expand(jump); err != nil {
+		if jump, err = h.settings.Command(jump); err != nil {
 			return fmt.Errorf("in ProxyJump: %w", err)
 		}
 		h.via, err = h.client.chain(jump, config, depth)

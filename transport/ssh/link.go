@@ -169,10 +169,17 @@ func (l *link) watch(deadAfter time.Duration, periods int, ping func()) {
 	_ = l.Close()
 }
 
-// The rest of net.Conn, of which the library uses only the addresses.
+// A libraryLink is a link as the library wants it. It sets no deadlines.
+type libraryLink struct{ *link }
 
-func (*link) LocalAddr() net.Addr              { return &net.TCPAddr{} }
-func (*link) RemoteAddr() net.Addr             { return &net.TCPAddr{} }
-func (*link) SetDeadline(time.Time) error      { return errors.ErrUnsupported }
-func (*link) SetReadDeadline(time.Time) error  { return errors.ErrUnsupported }
-func (*link) SetWriteDeadline(time.Time) error { return errors.ErrUnsupported }
+// Close is the library giving up, after a disconnect message or a bad packet.
+func (l libraryLink) Close() error {
+	l.lost(errors.New("the host disconnected, or broke the protocol"))
+	return l.link.Close()
+}
+
+func (libraryLink) LocalAddr() net.Addr              { return &net.TCPAddr{} }
+func (libraryLink) RemoteAddr() net.Addr             { return &net.TCPAddr{} }
+func (libraryLink) SetDeadline(time.Time) error      { return errors.ErrUnsupported }
+func (libraryLink) SetReadDeadline(time.Time) error  { return errors.ErrUnsupported }
+func (libraryLink) SetWriteDeadline(time.Time) error { return errors.ErrUnsupported }

@@ -93,7 +93,9 @@ func (a *login) methods() (methods []string) {
 	}
 	order := cmp.Or(a.host.settings.Get("preferredauthentications"), "publickey,password,keyboard-interactive")
 	for method := range strings.SplitSeq(order, ",") {
-		if keyword := switches[method]; keyword != "" && a.host.settings.Get(keyword) != "no" && slices.Contains(a.allowed, method) {
+		if a.trust.suspect && method != "publickey" && slices.Contains(a.allowed, method) {
+			a.notef("no password is sent, because the host's key has changed")
+		} else if keyword := switches[method]; keyword != "" && a.host.settings.Get(keyword) != "no" && slices.Contains(a.allowed, method) {
 			methods = append(methods, method)
 		}
 	}

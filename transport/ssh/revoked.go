@@ -2,6 +2,7 @@ package ssh
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -69,9 +70,16 @@ func (r *revocations) contain(keys []gossh.PublicKey) (bool, error) {
 			return slices.ContainsFunc(keys, func(key gossh.PublicKey) bool { return sameKey(key, revoked) })
 		}), nil
 	}
-	cmd := exec.Command("ssh-keygen", "-Q", "-f", r.path, "-")
-	cmd.Stdin = bytes.NewReader(gossh.MarshalAuthorizedKey(keys[0]))
-	out, err := cmd.CombinedOutput()
+	file, err := os.CreateTemp("", "castoff-host-key")
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = os.Remove(file.Name()) }()
+	_, err = file.Write(gossh.MarshalAuthorizedKey(keys[0]))
+	if err := errors.Join(err, file.Close()); err != nil {
+		return false, err
+	}
+	out, err := exec.Command("ssh-keygen", "-Q", "-f", r.path, file.Name()).CombinedOutput()
 	if bytes.Contains(out, []byte("REVOKED")) {
 		return true, nil
 	}

@@ -35,6 +35,9 @@ type trust struct {
 	writable   *knownHosts  // where a new key goes, if anywhere
 	algorithms []string
 	seen       []string // keys that matched no pin
+	// suspect is set when StrictHostKeyChecking let a changed key through.
+	// As with ssh, such a host is sent no password.
+	suspect bool
 }
 
 func (h *Host) policy() Policy {
@@ -166,7 +169,11 @@ func (t *trust) check(offered gossh.PublicKey) error {
 		t.seen = append(t.seen, describe(key))
 		return t.pinError()
 	}
-	if h.policy() == Off || withKey(t.marked(""), key) != nil {
+	if withKey(t.marked(""), key) != nil {
+		return nil
+	}
+	if h.policy() == Off {
+		t.suspect = h.client.options.HostKeyPolicy == "" && len(withMarker(t.entries, "")) > 0
 		return nil
 	}
 	if certificate, ok := offered.(*gossh.Certificate); ok {
