@@ -6,7 +6,7 @@ export PATH := $(CASTOFF_TEST_CACHE)/bin:$(PATH)
 PACKAGES ?= ./...
 TESTFLAGS ?=
 
-.PHONY: build setup test lint soak
+.PHONY: build setup test lint soak bench dist
 
 build:
 	CGO_ENABLED=0 go build -o castoff ./cmd/castoff
@@ -20,5 +20,13 @@ test: setup
 lint: setup
 	@sh .ci/lint
 
+# For example: make soak SOAKFLAGS='-seed 7 -launches 200'
 soak: setup
-	CASTOFF_SOAK_LAUNCHES=1000 go test -count=1 -timeout 60m -v ./internal/soak
+	go test -count=1 -timeout 60m -v ./internal/soak -run TestSoak -launches 1000 $(SOAKFLAGS)
+
+# For example: make bench BENCHFLAGS='-rows loopback,forks -peers none -repeats 5'
+bench: setup
+	@go test -timeout 30m -v -run '^$$' -bench Targets -benchtime 1x ./internal/bench $(BENCHFLAGS)
+
+dist:
+	@sh packaging/dist.sh
