@@ -137,7 +137,6 @@ func hashContent(job *protocol.Job) []byte {
 	field("line", []byte(job.Line))
 	field("program", []byte(job.Program))
 	field("cwd", []byte(job.Cwd))
-	field("login", fmt.Append(nil, job.Login))
 	for _, word := range job.Interpreter {
 		field("interpreter", []byte(word))
 	}

@@ -59,7 +59,6 @@ func assemble(names []string) string {
 	var text strings.Builder
 	for _, name := range names {
 		for line := range strings.Lines(scripts.Source("sh/" + name + ".sh")) {
-			// A checkout on Windows may have turned the line endings.
 			if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
 				text.WriteString(line + "\n")
 			}

@@ -35,11 +35,11 @@ func request(c *protocol.Call) string {
 	set("dir", c.Dir)
 	set("name", c.Name)
 	set("run_id", c.Run)
-	set("use_sudo", flag(c.Sudo))
+	set("use_sudo", oneIf(c.Sudo))
 	set("grace", hundredths(c.Grace))
 	if c.Verb == protocol.Logs {
 		set("offset", strconv.FormatInt(c.Offset, 10))
-		set("follow", flag(c.Follow))
+		set("follow", oneIf(c.Follow))
 		if c.Tail >= 0 {
 			set("tail_lines", strconv.Itoa(c.Tail))
 		}
@@ -56,7 +56,7 @@ func request(c *protocol.Call) string {
 	set("arguments", join(job.Args))
 	set("environment", join(entries(job.Env)))
 	set("cwd", job.Cwd)
-	set("login", flag(job.Login))
+	set("login", oneIf(job.Login))
 	set("wanted_method", job.Detach)
 	set("heartbeat", hundredths(job.Heartbeat))
 	set("settle", hundredths(job.Settle))
@@ -65,7 +65,7 @@ func request(c *protocol.Call) string {
 	set("ready_kind", job.ReadyKind)
 	set("ready_value", job.ReadyValue)
 	set("if_running", job.IfRunning)
-	set("once", flag(job.Once))
+	set("once", oneIf(job.Once))
 	set("group", job.Group)
 	set("slots", strconv.Itoa(job.Slots))
 	if c.Run == "" {
@@ -89,7 +89,7 @@ func entries(env []protocol.Variable) []string {
 	return words
 }
 
-func flag(set bool) string {
+func oneIf(set bool) string {
 	if set {
 		return "1"
 	}

@@ -25,7 +25,7 @@ func Send(ctx context.Context, conn transport.Conn, c *protocol.Call, more <-cha
 		"{\ncastoff_program=", program(c, false),
 		"\ncastoff_request=" + quote(request(c)) +
 			"\ncastoff_password=" + quote(c.SudoPassword) +
-			fmt.Sprintf("\ncastoff_upload=%d\ncastoff_terminal=%s\n", in.fileBytes(), flag(c.Terminal)),
+			fmt.Sprintf("\ncastoff_upload=%d\ncastoff_terminal=%s\n", in.fileBytes(), oneIf(c.Terminal)),
 		files, "eval \"$castoff_program\"\nmain\n}\n",
 	}
 

@@ -8,7 +8,9 @@ write_beat() {
 }
 
 keep_beating() {
-	trap '' HUP INT QUIT TERM USR1 USR2 PIPE
+	trap '' HUP INT QUIT USR1 USR2 PIPE
+	# TERM only makes it look up. A stop sends it when the supervisor has gone.
+	trap : TERM
 	wake_on_alarm
 	read_clock
 	began=$clock elapsed=0
@@ -18,8 +20,9 @@ keep_beating() {
 		step=$heartbeat
 		[ "$settle" -le 0 ] || [ "$settle" -gt "$step" ] || step=$settle
 		[ -z "$time_limit" ] || [ $((time_limit - elapsed)) -gt "$step" ] || step=$((time_limit - elapsed))
-		doze "$step"
-		alive "$supervisor" || exit 0
+		doze "$step" || step=0
+		load
+		if [ -n "$r_exit" ] || ! alive "$supervisor"; then exit 0; fi
 		write_beat
 		if [ "$settle" -gt 0 ] && [ $((settle -= step)) -le 0 ]; then
 			echo settled >&3
@@ -40,7 +43,8 @@ wake_on_alarm() {
 	trap 'alarmed=1; [ -z "$sleeper" ] || kill -s KILL "$sleeper"' ALRM
 }
 
-# doze TIME is a nap that SIGALRM cuts short. The shell then exits, leaving no sleep behind.
+# doze TIME is a nap that SIGALRM cuts short. The shell then exits, leaving no
+# sleep behind. It fails if another signal woke it.
 doze() {
 	in_seconds "$1"
 	[ -z "$whole_seconds" ] || seconds=$((($1 + 99) / 100))
@@ -49,18 +53,19 @@ doze() {
 	[ -z "$alarmed" ] || kill -s KILL "$sleeper"
 	wait "$sleeper"
 	set -- "$1" $?
+	if [ "$2" -gt 128 ] && look_up "$sleeper"; then
+		kill -s KILL "$sleeper"
+		wait "$sleeper"
+	fi
 	sleeper=
-	if [ "$alarmed" ]; then
-		wait
-		exit 0
-	fi
-	if [ "$2" -eq 1 ] && [ -z "$whole_seconds" ]; then
-		whole_seconds=1
-		doze "$1"
-	fi
+	[ -z "$alarmed" ] || exit 0
+	[ "$2" -eq 1 ] && [ -z "$whole_seconds" ] || return "$2"
+	whole_seconds=1
+	doze "$1"
 }
 
 time_out() {
+	trap '' TERM
 	identify
 	note stop timed_out "$self"
 	[ -n "$r_exit" ] || sweep

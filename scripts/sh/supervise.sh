@@ -17,6 +17,8 @@ supervise() {
 	(run_payload)
 	conclude_run $?
 	kill -s ALRM "$beater"
+	# Left behind for even a moment, it would pass for one of the payload's daemons.
+	wait "$beater"
 	exit 0
 }
 
