@@ -58,7 +58,9 @@ func programFor(call *protocol.Call, standalone bool) program {
 	return p
 }
 
-func supervisorProgram() string { return source("tree", "supervise") + "Invoke-Supervisor\n" }
+func supervisorProgram() string {
+	return source("tree", "heartbeat", "supervise") + "Invoke-Supervisor\n"
+}
 
 var stripped sync.Map // from a file's name to its text
 

@@ -60,18 +60,25 @@ function Request-Run {
             'use the same letters as castoff status shows, or another --name'
     }
     $number = 1
-    foreach ($folder in Get-Folder $job) { if ($folder -match '\\(\d{8})-[^\\]+$') { $number = [int]$Matches[1] + 1 } }
-    $runs = @(Get-Run $job)
-    $live = @(foreach ($run in $runs) {
-            if ($run.Id -ceq $id) {
-                if (-not $run.Record['supervisor']) { Add-Record $run.Path 'supervisor void' }
-                if ((Get-Word (Read-Record $run.Path) supervisor) -ne 'void') { $State.Retried = $run.Path }
-            } elseif ($run.Live) { $run }
-        })
-    if ($State['Retried']) { return @{ Outcome = 'retry'; Id = $id; Path = $State.Retried } }
-    foreach ($run in $runs) {
-        # Its launcher is dead or will give up, and may have left a task.
-        if ($run.Id -ceq $id) { Remove-Run $run.Path } elseif (-not $run.Live) { Remove-Task $run.Path }
+    $runs = @()
+    $live = @()
+    foreach ($folder in Get-Folder $job) {
+        if ($folder -notmatch '\\(\d{8})-[^\\]+$') { continue }
+        $number = [int]$Matches[1] + 1
+        $run = Read-Run $folder
+        if ($run.Id -ceq $id -and $run.Lines.Length) {
+            # An earlier attempt at this launch may be stuck on its dead connection.
+            if (-not $run.Record['supervisor']) { Add-Record $folder 'supervisor void' }
+            $run = Read-Run $folder
+            if ((Get-Word $run supervisor) -ne 'void') { return @{ Outcome = 'retry'; Id = $id; Path = $folder } }
+        }
+        $runs += $run
+        if ($run.Live) { $live += $run }
+        elseif ((Get-Word $run supervisor) -eq 'void' -or -not (Test-Listed $run)) {
+            try { Remove-Run $folder } catch {
+                # Its launcher still has a file open, and will remove it itself.
+            }
+        }
     }
 
     $salt = (Read-Text "$job\salt").Trim()

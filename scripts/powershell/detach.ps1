@@ -67,11 +67,12 @@ function New-Handover([string]$Path, [string]$Method, [hashtable]$Command) {
     $secret = [Convert]::ToBase64String([Security.Cryptography.Aes]::Create().Key)
     $sealed = (New-Cipher $secret).CreateEncryptor().TransformFinalBlock($plain.GetBuffer(), 0, $plain.Length)
 
-    $file = [IO.FileStream]::new("$Path\handover-$Method", 'CreateNew', 'Write', 'ReadWrite,Delete', 1, 'DeleteOnClose')
+    $file = [IO.FileStream]::new("$Path\handover-$Method", 'CreateNew', [IO.FileAccess]::Write, 'ReadWrite,Delete', 4096, [IO.FileOptions]::DeleteOnClose)
     $State.Handovers += $file
     $writer = [IO.BinaryWriter]::new($file, $Utf8)
     foreach ($text in $Shared, $Request['supervisor']) { $writer.Write([string]$text) }
     $file.Write($sealed, 0, $sealed.Length)
+    $file.Flush()
     $literal = [Management.Automation.Language.CodeGeneration]::EscapeSingleQuotedStringContent("$Path\handover-$Method")
     $script = "&{$($Request['receiver'])} '' '$literal' '' '$secret'"
     return '-NoProfile -NonInteractive -ExecutionPolicy Bypass -InputFormat None -EncodedCommand ' + [Convert]::ToBase64String([Text.Encoding]::Unicode.GetBytes($script))
@@ -83,7 +84,7 @@ function Test-Claimed([string]$Path) { return [bool](Read-Record $Path).Record['
 function Use-Method([string]$Path, [string]$Method, [hashtable]$Command, [long]$Patience) {
     if ($Method -eq 'start-process' -and (Test-InJob -1)) { throw $InsideJob }
     $arguments = New-Handover $Path $Method $Command
-    if ($Method -eq 'task') { Start-ByTask $Path $arguments; $id = 0 }
+    if ($Method -eq 'task') { Start-ByTask $Path $arguments $Patience; $id = 0 }
     elseif ($Method -eq 'wmi') { $id = Start-ByWmi $arguments }
     else { $id = Start-Directly $Method $arguments }
     if ($id) {
@@ -91,10 +92,10 @@ function Use-Method([string]$Path, [string]$Method, [hashtable]$Command, [long]$
         $Patience = $State.Deadline
         $start = Get-Start $id
     }
-    for ($look = 1; -not (Test-Claimed $Path); $look++) {
-        if ($id -and $look % 8 -eq 0 -and (-not $start -or (Get-Start $id) -ne $start)) { throw 'the supervisor ended as it started' }
+    while (-not ($run = Read-Record $Path).Record['supervisor']) {
+        if ($id -and -not (Test-Alive $id, $start 0) -and -not (Test-Claimed $Path)) { throw 'the supervisor ended as it started' }
         if ((Get-Clock) -gt $Patience) { $State.Slow = $true; throw 'no heartbeat came in time' }
-        Wait-Moment 30
+        Wait-Record $run 400
     }
 }
 

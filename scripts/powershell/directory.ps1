@@ -9,7 +9,7 @@ function Get-Path([string]$Path, [string]$From = $env:USERPROFILE) {
 function Read-Text([string]$Path) {
     for ($attempt = 0; [IO.File]::Exists($Path); $attempt++) {
         try {
-            $text = [IO.StreamReader]::new([IO.FileStream]::new($Path, 'Open', 'Read', 'ReadWrite,Delete'))
+            $text = [IO.StreamReader]::new([IO.File]::Open($Path, 'Open', 'Read', 'ReadWrite,Delete'))
             try { return $text.ReadToEnd() } finally { $text.Dispose() }
         } catch {
             # A virus scanner may hold the file, or it is being deleted.

@@ -23,7 +23,7 @@ function Remove-Run([string]$Path) {
 }
 
 # Invoke-Schtasks returns why schtasks.exe failed, or nothing.
-function Invoke-Schtasks([string]$Arguments) {
+function Invoke-Schtasks([string]$Arguments, [long]$Deadline = (Get-Deadline 20000)) {
     $start = [Diagnostics.ProcessStartInfo]::new("$env:SystemRoot\System32\schtasks.exe", $Arguments)
     $start.UseShellExecute = $false
     $start.CreateNoWindow = $start.RedirectStandardInput = $start.RedirectStandardOutput = $start.RedirectStandardError = $true
@@ -31,9 +31,8 @@ function Invoke-Schtasks([string]$Arguments) {
     try {
         # It must not wait for a password.
         $process.StandardInput.Dispose()
-        $deadline = Get-Deadline 20000
         while (-not $process.WaitForExit(100)) {
-            if ((Get-Clock) -gt $deadline) { $process.Kill(); return 'schtasks.exe did not answer' }
+            if ((Get-Clock) -gt $Deadline) { $process.Kill(); return 'schtasks.exe did not answer' }
         }
         if ($process.ExitCode -eq 0) { return '' }
         return "schtasks.exe exited with $($process.ExitCode): $($process.StandardError.ReadToEnd().Trim())"

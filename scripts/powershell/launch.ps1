@@ -57,7 +57,7 @@ function Confirm-Run([string]$Path) {
         if (Test-Over $run) { return $run }
         if ($run.Supervisor -and ($run.Record['payload'] -or $run.Record['queued']) -and (Get-Beat $Path)) { return $run }
         if ((Get-Clock) -gt $State.Deadline) { Exit-Call unknown "run $($run.Id) did not start within the start timeout" 'allow more time with --start-timeout' }
-        Wait-Moment 20
+        Wait-Record $run 300
     }
 }
 
@@ -115,7 +115,7 @@ function Invoke-Launch {
     else {
         $settled = Get-Deadline $Request['settle']
         while (-not (Test-Over $run) -and (Get-Clock) -lt $settled) {
-            Wait-Moment 50
+            Wait-Record $run ([Math]::Min([long]400, 10 * ($settled - (Get-Clock)) + 10))
             $run = Update-Run $run
         }
     }

@@ -27,7 +27,7 @@ function Enter-Lock {
     $deadline = Get-Deadline 60000
     while ($true) {
         try {
-            return [IO.FileStream]::new($path, 'OpenOrCreate', 'ReadWrite', 'None')
+            return [IO.File]::Open($path, 'OpenOrCreate', 'ReadWrite', 'None')
         } catch {
             if (-not (Test-Shared $_)) { throw }
             if ((Get-Clock) -gt $deadline) { Exit-Call failed "another process has held $path for a minute" 'try again' }

@@ -10,6 +10,8 @@ $env:CASTOFF_WRAPPER = $null
 $private:kind = $words[0]
 $private:target = $words[1]
 $global:LASTEXITCODE = 0
+# A profile may have moved, and 5.1 does not start in a folder with brackets in its name.
+if ($PWD.ProviderPath -ne [Environment]::CurrentDirectory) { Set-Location -LiteralPath ([Environment]::CurrentDirectory) }
 
 if ($kind -eq 'program') {
     $private:start = [Diagnostics.ProcessStartInfo]::new($target, $words[2])

@@ -88,7 +88,7 @@ function Test-Failed([hashtable]$Run) { return (Test-Over $Run) -and -not (Test-
 function Wait-Ready([hashtable]$Run) {
     $place = Get-Place $Run
     while (Test-Waiting $Run) {
-        Wait-Moment 200
+        Wait-Record $Run 400
         $Run = Update-Run $Run
         $before = $place
         $place = Get-Place $Run

@@ -23,7 +23,7 @@ if ($Prefix) {
         }
     }
 } else {
-    $in = [IO.FileStream]::new($Source, 'Open', 'Read', 'ReadWrite,Delete', 4096, 'DeleteOnClose')
+    $in = [IO.FileStream]::new($Source, 'Open', [IO.FileAccess]::Read, 'ReadWrite,Delete', 4096, [IO.FileOptions]::DeleteOnClose)
     $in.CopyTo($data)
 }
 $in.Dispose()

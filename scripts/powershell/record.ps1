@@ -3,19 +3,32 @@
 # its Supervisor, Payload and Launcher are alive, and it is Live.
 
 function Read-Record([string]$Path) {
+    $text = Read-Text "$Path\record"
     $run = @{
-        Path = $Path; Lines = @(); Record = @{}
+        Path = $Path; Size = $text.Length; Lines = @(); Record = @{}
         Job = [IO.Path]::GetFileName([IO.Path]::GetDirectoryName($Path))
         Id = [IO.Path]::GetFileName($Path).Substring(9)
         Supervisor = $false; Payload = $false; Launcher = $false; Live = $false
     }
-    foreach ($match in [regex]::Matches((Read-Text "$Path\record"), '(?m)^([!-~][ -~]*) \.\r?$')) {
+    foreach ($match in [regex]::Matches($text, '(?m)^([!-~][ -~]*) \.\r?$')) {
         $line = $match.Groups[1].Value
         $run.Lines += $line
         $words = $line.Split([char]32)
         if (-not $run.Record[$words[0]]) { $run.Record[$words[0]] = $words }
     }
     return $run
+}
+
+# Wait-Record waits, but only until the record has changed. Its size is far
+# cheaper to look at than its lines and their processes.
+function Wait-Record([hashtable]$Run, [int]$Milliseconds) {
+    $file = [IO.FileInfo]::new("$($Run.Path)\record")
+    for ($look = 0; $look -lt 8; $look++) {
+        [Threading.Thread]::Sleep([Math]::Max(1, [int]($Milliseconds / 8)))
+        $file.Refresh()
+        if ($file.Exists -and $file.Length -ne $Run.Size) { break }
+    }
+    Send-Pulse
 }
 
 # Get-Word returns a word of a record line, or nothing.
@@ -34,7 +47,7 @@ function Test-Shared([Management.Automation.ErrorRecord]$Failure) {
 function Add-Record([string]$Path, [string]$Line) {
     for ($attempt = 0; ; $attempt++) {
         try {
-            $file = [IO.FileStream]::new("$Path\record", 'Open', 'ReadWrite', 'Read,Delete', 1)
+            $file = [IO.File]::Open("$Path\record", 'Open', 'ReadWrite', 'Read,Delete')
             break
         } catch {
             if ($attempt -ge 1000 -or -not (Test-Shared $_)) { throw }
@@ -81,12 +94,15 @@ function Read-Run([string]$Path) {
     return $run
 }
 
-# Get-Run returns a job's runs, oldest first, without those still being made.
+# A run that is still being made is not listed.
+function Test-Listed([hashtable]$Run) { return $Run.Lines.Length -or [IO.File]::Exists("$($Run.Path)\heartbeat") }
+
+# Get-Run returns a job's runs, oldest first.
 function Get-Run([string]$JobFolder) {
     foreach ($folder in Get-Folder $JobFolder) {
         if ($folder -notmatch '\\\d{8}-[^\\]+$') { continue }
         $run = Read-Run $folder
-        if ($run.Lines.Length -or [IO.File]::Exists("$folder\heartbeat")) { $run }
+        if (Test-Listed $run) { $run }
     }
 }
 

@@ -34,7 +34,7 @@ function Get-List([string]$Name) {
 }
 
 function Join-List([string[]]$Items) {
-    if (-not $Items.Length) { return '' }
+    if (-not $Items) { return '' }
     return ($Items -join "`0") + "`0"
 }
 

@@ -32,7 +32,7 @@ function Complete-Request {
 
 function Get-RunState([hashtable]$Run) {
     if (-not (Test-Over $Run)) {
-        if (Test-Waiting $Run) { return 'queued' }
+        if ($place = Get-Place $Run) { return "position $([int]$place.Split([char]32)[1] + 1)" }
         return 'running'
     }
     if ($cause = Get-StopCause $Run) { return $cause }
@@ -55,13 +55,12 @@ function Write-Result([hashtable]$Reply) {
         $details += ", $(Get-Word $run supervisor 3)"
         if ('stopped', 'timed_out', 'lost' -contains $name) { $code = 1 }
         if ($name -eq 'failed') {
-            $details += ", exit code $(Get-Word $run exit)"
+            if ((Get-Word $run exit) -ne '-') { $name += " with exit code $(Get-Word $run exit)" }
             $code = 1
             if ((Get-Word $run exit) -match '^\d{1,3}$' -and [int]$Matches[0] -le 255) { $code = [int]$Matches[0] }
         }
     }
-    if ($name -ne $outcome) { $outcome += ", $name" }
-    [Console]::Out.WriteLine("castoff: $($Request['name']): $outcome ($details)")
+    [Console]::Out.WriteLine("castoff: $($Request['name']): $outcome, $name ($details)")
     return $code
 }
 

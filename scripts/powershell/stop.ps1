@@ -17,7 +17,7 @@ function Wait-End([hashtable]$Run) {
             Wait-Moment 500
             return Update-Run $Run
         }
-        Wait-Moment 50
+        Wait-Record $Run 400
     }
     return $Run
 }

@@ -1,63 +1,14 @@
 # The supervisor: steps 5 and 7 of a launch. Its request is the launcher's handover.
 
-# A supervisor has nobody to tell.
-function Send-Line([string]$Line) { }
-
-function Write-Heartbeat {
-    $now = Get-Clock
-    $State.Pulse = $now + [long]([long]$Request['heartbeat'] / 10)
-    $file = [IO.FileStream]::new("$($Request['path'])\heartbeat", 'OpenOrCreate', 'Write', 'ReadWrite,Delete', 1)
-    try {
-        $bytes = $Utf8.GetBytes("$now $now .`n")
-        $file.Write($bytes, 0, $bytes.Length)
-    } finally {
-        $file.Dispose()
-    }
-}
-
-# A job object loses its name with its last handle, and stop needs the name. So
-# each process gets a handle to keep, in case this supervisor is killed.
-function Grant-Tree {
-    $api = $State.Api
-    $members = @(Get-TreePid $State.Tree)
-    foreach ($id in $members) {
-        if ($State.Granted -contains $id) { continue }
-        $process = $api::OpenProcess(0x40, $false, $id)
-        if ($process -eq [IntPtr]::Zero) { continue }
-        [void]$api::DuplicateHandle([IntPtr]-1, $State.Tree, $process, [byte[]]::new(8), 4, $true, 0)
-        [void]$api::CloseHandle($process)
-    }
-    $State.Granted = $members
-}
-
-# Send-Pulse beats when it is time, and answers a new stop line with a Ctrl-C.
-function Send-Pulse {
-    try {
-        if ($State.Tree -ne [IntPtr]::Zero) {
-            Grant-Tree
-            $record = [IO.FileInfo]::new("$($Request['path'])\record")
-            if ($record.Exists -and $record.Length -ne $State.Size) {
-                $State.Size = $record.Length
-                $State.Run = Read-Record $Request['path']
-                if ($State.Run.Record['stop'] -and -not $State.Asked) {
-                    $State.Asked = $true
-                    [void]$State.Api::GenerateConsoleCtrlEvent(0, 0)
-                }
-            }
-        }
-        if (-not $State.Ended -and (Get-Clock) -ge $State.Pulse) { Write-Heartbeat }
-    } catch {
-        # A missed beat shows as stalled. It is no reason to abandon the payload.
-    }
-}
-
 # Start-Payload waits for a place, and returns the payload's process, or nothing if it was cancelled.
 function Start-Payload([string]$Path) {
     while ($true) {
         $run = Read-Record $Path
         if ($run.Record['payload'] -or -not $run.Lines.Length) { return }
-        if (Test-Place $run.Job @(Get-Ahead $Path)) { break }
-        Wait-Moment ([Math]::Min(250, [long]$Request['heartbeat']))
+        $ahead = @(Get-Ahead $Path)
+        if (Test-Place $run.Job $ahead) { break }
+        # The back of a long queue has more to look at, and less reason to.
+        Wait-Record $run ([Math]::Min([long][Math]::Min(2000, 250 * $ahead.Length), [long]$Request['heartbeat']))
     }
     $api = Get-Win32
     $tree = New-Tree $Request['login']
@@ -147,6 +98,7 @@ function Invoke-Supervisor {
     $State.Size = 0
     $State.Asked = $State.Swept = $State.Ended = $false
     $State.Run = Read-Record $path
+    $State.Task = [bool]$State.Run.Record['task']
     # A retry may have made a new run in the same folder, whose files are not there yet.
     if ($State.Run.Record['supervisor'] -or ($State.Run.Record['launcher'] -join ' ') -ne "launcher $($Request['launcher'])") { return }
     Write-Heartbeat

@@ -6,7 +6,7 @@ $Latin1 = [Text.Encoding]::GetEncoding(28591)
 # Open-Log returns an empty stream for a log that is not there.
 function Open-Log([string]$Path) {
     try {
-        return [IO.FileStream]::new("$Path\log", 'Open', 'Read', 'ReadWrite,Delete', 1)
+        return [IO.File]::Open("$Path\log", 'Open', 'Read', 'ReadWrite,Delete')
     } catch {
         if ([IO.File]::Exists("$Path\log")) { throw }
         return [IO.Stream]::Null

@@ -36,12 +36,12 @@ function Get-TaskXml([string]$Arguments) {
 
 # The record names the task before it exists, so that whoever finds this
 # launcher dead can delete it.
-function Start-ByTask([string]$Path, [string]$Arguments) {
+function Start-ByTask([string]$Path, [string]$Arguments, [long]$Deadline) {
     $name = "castoff-$([Guid]::NewGuid())"
     Add-Record $Path "task $name"
     [IO.File]::WriteAllText("$Path\task.xml", (Get-TaskXml $Arguments), [Text.Encoding]::Unicode)
-    $why = Invoke-Schtasks "/Create /TN $name /XML `"$Path\task.xml`""
-    if (-not $why) { $why = Invoke-Schtasks "/Run /TN $name" }
+    $why = Invoke-Schtasks "/Create /TN $name /XML `"$Path\task.xml`"" $Deadline
+    if (-not $why) { $why = Invoke-Schtasks "/Run /TN $name" $Deadline }
     if ($why) { throw $why }
 }
 

@@ -10,7 +10,7 @@ function Invoke-Inspect {
 function Watch-Run([hashtable]$Run, [scriptblock]$Step) {
     $place = Get-Place $Run
     while (-not (Test-Over $Run)) {
-        Wait-Moment 200
+        Wait-Record $Run 400
         & $Step
         $Run = Update-Run $Run
         $before = $place
