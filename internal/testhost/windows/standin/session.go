@@ -95,11 +95,13 @@ func (c connection) shellLine(command string) string {
 	c.mu.Lock()
 	c.commands = append(c.commands, command)
 	c.mu.Unlock()
+	// Windows' cmd.exe stops at a line feed, which Terraform adds. Wine's does not.
+	firstLine, _, _ := strings.Cut(command, "\n")
 	switch {
 	case c.winRM:
-		return cmd + " /C " + command
+		return cmd + " /C " + firstLine
 	case !c.options.PowerShell || strings.HasPrefix(command, "scp "):
-		return cmd + ` /c "` + command + `"`
+		return cmd + ` /c "` + firstLine + `"`
 	}
 	command = beforeQuote.ReplaceAllString(command, `$1$1\"`)
 	if strings.Contains(command, " ") && !strings.HasPrefix(command, "'") {
