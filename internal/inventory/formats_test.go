@@ -190,6 +190,7 @@ func TestTerraformOutputs(t *testing.T) {
 		"only short names": {outputs: `"web": {"value": ["a"]}, "db": {"value": ["b"]}, "region": {"value": "r"}`, want: "a b"},
 		"named as hosts":   {outputs: web + `, "db_hosts": {"value": ["b"]}, "hostname": {"value": "c"}`, want: "192.0.2.1 b c"},
 		"nested groups":    {outputs: `"ips": {"value": {"web": ["192.0.2.1"], "db": ["192.0.2.2"]}}`, limit: "ips:&db", want: "192.0.2.2"},
+		"shared keys":      {outputs: `"a": {"value": {"web": ["192.0.2.1"]}}, "b": {"value": {"web": ["192.0.2.2"]}}`, limit: "a", want: "192.0.2.1"},
 		"one host twice":   {outputs: web + `, "x": {"value": {"a": "192.0.2.1", "b": "192.0.2.2"}}`, want: "192.0.2.1 b=192.0.2.2"},
 		"excluded by name": {outputs: web + `, "x": {"value": {"a": "192.0.2.1", "b": "192.0.2.2"}}`, limit: "!a", want: "b=192.0.2.2"},
 		"not hosts": {want: "192.0.2.1", outputs: web + `, "zones": {"value": ["z1"]}, "n": {"value": 3}, "ok": {"value": true},

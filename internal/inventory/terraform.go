@@ -32,26 +32,24 @@ type harvest struct {
 	domains int
 	// invalid counts rows with a problem.
 	invalid int
-	// nests lists pairs of parent and child group.
-	nests [][2]string
 	// bare says that the user chose this value, so a name alone makes a host.
 	bare bool
 }
 
 // walk finds the hosts in n. label names n in messages; name is its key, if it has one.
-func (h *harvest) walk(n node, label, name, group string) {
+func (h *harvest) walk(n node, label, name string, groups []string) {
 	s := cells{at: n.at(h.file)}
 	switch {
 	case n.kind == list || n.kind == mapping && !isObject(n):
 		if name != "" {
-			h.nests = append(h.nests, [2]string{group, name})
-			group = name
+			// Not a child group: two outputs may have this key, and must not share hosts.
+			groups = append(slices.Clip(groups), name)
 		}
 		for i, item := range n.items {
 			if n.kind == list {
-				h.walk(item, fmt.Sprintf("%s[%d]", label, i), "", group)
+				h.walk(item, fmt.Sprintf("%s[%d]", label, i), "", groups)
 			} else {
-				h.walk(item, label+"."+item.key, item.key, group)
+				h.walk(item, label+"."+item.key, item.key, groups)
 			}
 		}
 		return
@@ -73,10 +71,10 @@ func (h *harvest) walk(n node, label, name, group string) {
 	if strings.Trim(name, "0123456789") != "" && cmp.Or(s.text[roleAddress], s.text[roleHost]) != "" {
 		s.text[roleName] = name
 	}
-	h.keep(&s, label, name, group)
+	h.keep(&s, label, name, groups)
 }
 
-func (h *harvest) keep(s *cells, label, name, group string) {
+func (h *harvest) keep(s *cells, label, name string, groups []string) {
 	r, err := s.row()
 	if err == nil {
 		// The value is not quoted, since it may be a secret and no host at all.
@@ -98,9 +96,7 @@ func (h *harvest) keep(s *cells, label, name, group string) {
 		h.invalid++
 		r.name, r.problem = cmp.Or(r.name, name, label), s.at.errorf("%s is not a host: %w", show(label), err)
 	}
-	if group != "" {
-		r.groups = append(r.groups, group)
-	}
+	r.groups = append(r.groups, groups...)
 	h.rows = append(h.rows, r)
 }
 
@@ -141,12 +137,6 @@ func (c *catalog) addHarvests(harvests ...*harvest) error {
 	var rows []row
 	for _, h := range harvests {
 		rows = append(rows, h.rows...)
-		for _, nest := range h.nests {
-			at := place{file: h.file}
-			if child := c.group(at, nest[1]); nest[0] != "" && nest[0] != nest[1] && child != c.all {
-				c.group(at, nest[0]).adopt(child)
-			}
-		}
 	}
 	return c.addRows(rows)
 }
@@ -154,7 +144,7 @@ func (c *catalog) addHarvests(harvests ...*harvest) error {
 // addValue reads a value that is all hosts, such as that of one output.
 func (c *catalog) addValue(file string, n node) error {
 	h := &harvest{file: file, bare: true}
-	h.walk(n, "value", "", "")
+	h.walk(n, "value", "", nil)
 	if n.kind == mapping && len(h.rows) > 0 && h.certain+h.domains == 0 && !isObject(n) &&
 		slices.ContainsFunc(n.items, func(item node) bool { return item.kind == mapping && !isObject(item) || item.kind == null }) {
 		return n.at(file).errorf("found no hosts; in an Ansible inventory they go under GROUP: and then hosts:")
@@ -173,7 +163,7 @@ func (c *catalog) addOutputs(file string, root node) error {
 		value, _ := output.get("value")
 		sensitive, _ := output.get("sensitive")
 		h := &harvest{file: file}
-		h.walk(value, output.key, "", output.key)
+		h.walk(value, output.key, "", []string{output.key})
 		subject := byKey.ReplaceAllString(output.key, "")
 		other, isCollection := otherOutput.MatchString(subject), value.kind >= list
 		called := !other && hostsOutput.MatchString(subject)
