@@ -69,15 +69,17 @@ func BenchmarkFirstCommand(b *testing.B) {
 	for name, target := range map[string]ssh.Target{"direct": at(s.Addr), "bastion": behind(s.Addr, s.Addr)} {
 		b.Run(name, func(b *testing.B) {
 			host := newHost(b, newClient(b, trusting(s.KeyFile)), target)
+			best := patience
 			for b.Loop() {
-				b.StopTimer()
 				conn, err := host.Dial(b.Context())
 				check(b, err)
-				b.StartTimer()
+				began := time.Now()
 				_, err = conn.Exec(b.Context(), transport.Command{Line: "true"})
 				check(b, err)
+				best = min(best, time.Since(began))
 				check(b, conn.Close())
 			}
+			b.ReportMetric(best.Seconds()*1000, "best-ms")
 		})
 	}
 }
