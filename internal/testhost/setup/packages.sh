@@ -5,7 +5,7 @@ set -eu
 packages='
 	openssh-server openssh-client dropbear-bin
 	bash busybox fish mksh tcsh zsh
-	iproute2 libfaketime perl procps strace sudo tmux util-linux
+	curl iproute2 libfaketime perl procps strace sudo tmux util-linux
 	debootstrap krb5-admin-server krb5-kdc krb5-user python3-winrm
 	ansible-core pdsh
 	gcc libc6-dev git libxml2-utils shellcheck'

@@ -1,0 +1,164 @@
+//go:build unix
+
+package scenario
+
+import (
+	"crypto/rand"
+	"encoding/base64"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/castoff-cli/castoff/internal/testhost/need"
+)
+
+// assertNowhere fails if a file below root holds one of the secrets.
+func assertNowhere(t *testing.T, root string, secrets ...string) {
+	t.Helper()
+	files := 0
+	must(t, filepath.WalkDir(root+"/", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			files++
+			data, _ := os.ReadFile(path)
+			assertNotIn(t, path, string(data), secrets...)
+		}
+		return nil
+	}))
+	if files == 0 {
+		t.Errorf("%s has no files to search", root)
+	}
+}
+
+func assertNotIn(t *testing.T, where, text string, secrets ...string) {
+	t.Helper()
+	for _, secret := range secrets {
+		if strings.Contains(text, secret) || strings.Contains(text, base64.RawStdEncoding.EncodeToString([]byte(secret[:len(secret)/3*3]))) {
+			t.Errorf("%s has the secret %q", where, secret)
+		}
+	}
+}
+
+func TestSecretsAreNowhere(t *testing.T) {
+	t.Parallel()
+	secrets := []string{"sesame-by-name", "sesame-in-a-file", "sesame-given", "sesame-password"}
+	for name, l := range map[string]func(*testing.T) login{
+		"sh": func(*testing.T) login { return login{} }, "bash": bashLogin, "busybox": busyBoxLogin, "no-proc": noProcLogin,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			// strace sees every command line, however short its life. As a
+			// detached grandchild it does not hold the session open.
+			l := l(t)
+			l.password = secrets[3]
+			l.before += "\nexport TMPDIR=$HOME"
+			l.through = `sh -c 'exec ` + need.Program(t, "strace") + ` -DDD -fqq --seccomp-bpf -s 1000000 -e trace=execve -o "$HOME/trace.$$" "$@" 2>/dev/null' sh`
+			u := newLogin(t, goHost(t, l))
+			u.env = []string{"NAMED=" + secrets[0], "CASTOFF_PASSWORD=" + secrets[3]}
+			flags := []string{"-v", "--if-running", "queue", "-e", "NAMED", "--env-file", u.save("vars", "FILED="+secrets[1]), "-e", "GIVEN=" + secrets[2]}
+			output := u.hold("a", flags...).exits(0).all() + u.hold("b", flags...).exits(0).all()
+			u.tell("a", `echo "$NAMED $FILED $GIVEN" | tr a-z A-Z >arrived`)
+			if got, want := u.awaitFile("arrived"), strings.ToUpper(strings.Join(secrets[:3], " "))+"\n"; got != want {
+				t.Errorf("the payload got %q, want %q", got, want)
+			}
+			assertNowhere(t, u.seen, secrets...)
+			u.tell("a", "exit 0")
+			u.awaitBegun("b")
+			output += u.castoff("stop", "-v", "hold").exits(0).all()
+			assertNowhere(t, u.seen, secrets...)
+			assertNotIn(t, "the output", output, secrets...)
+			if u.ask(`grep -l '"tr", "a-z"' trace.*`) == "" {
+				t.Error("strace did not see the payload's commands")
+			}
+		})
+	}
+}
+
+func TestLauncherReadsABareVariableOnTheHost(t *testing.T) {
+	t.Parallel()
+	u := newLogin(t, goHost(t, login{env: []string{"TOKEN=the host's"}}))
+	u.host.env = append(u.host.env, "TOKEN=sesame-of-the-client")
+	args := []string{"--once", "--settle", "10m", "-e", "TOKEN", "-n", "job", "-c", `echo "[$TOKEN]"`}
+	launcher := u.generate(args...)
+	assertNotIn(t, "the launcher", launcher, "sesame-of-the-client")
+	u.provision(launcher).exits(0)
+	u.castoff("logs", "job").exits(0).prints("[the host's]\n")
+	u.env = []string{"TOKEN=the host's"}
+	u.run(append([]string{"--cwd", u.work}, args...)...).gives(0, "outcome=skipped")
+}
+
+func TestPathsStayData(t *testing.T) {
+	t.Parallel()
+	const awkward = `a b'"$(touch evaluated);*é\`
+	home := filepath.Join(scratch(t), awkward)
+	must(t, os.Mkdir(home, 0o755))
+	u := newLogin(t, goHost(t, login{home: home}))
+	u.flags = []string{"--dir", "-" + awkward}
+	must(t, os.Mkdir(filepath.Join(home, "-cwd"+awkward), 0o755))
+	script := u.save("./-"+awkward, `cat "$CASTOFF_FILES"/*; pwd -P; : >"$1"; sleep 600`)
+	u.run("-n", "job", "--cwd", "-cwd"+awkward, "--file", u.save("./-file"+awkward, "sent\n"), "--ready", "file:"+awkward, script, awkward).
+		gives(0, "outcome=started state=running")
+	u.json("stop", "job").gives(0, "state=stopped")
+	u.castoff("logs", "job").exits(0).prints("sent\n" + filepath.Join(home, "-cwd"+awkward) + "\n")
+	u.castoff("rm", "job").exits(0)
+	if found := u.ask("find . -name evaluated"); found != "" {
+		t.Errorf("a path was read as code: %s", found)
+	}
+}
+
+func TestPastTheLimits(t *testing.T) {
+	t.Parallel()
+	u := newLogin(t, goHost(t, login{}))
+	must(t, os.Truncate(filepath.Join(u.folder, u.save("big", "")), 64<<20))
+	half := strings.Repeat("x", 51<<10)
+	u.castoff("run", "--file", "big", "hold.sh").exits(125).says("64 MiB")
+	u.castoff("run", "-e", "A="+half, "hold.sh", half).exits(125).says("100 KiB")
+	u.castoff("run", "-n", strings.Repeat("n", 65), "hold.sh").exits(125).says("64")
+	for _, name := range []string{"../up", "a b", ".hidden", "é", "a*"} {
+		u.castoff("run", "-n", name, "hold.sh").exits(125).says("name")
+		u.castoff("rm", name).exits(125).says("name")
+	}
+	u.castoff("run", "missing.sh").exits(125).says("missing.sh")
+	if n := u.host.server.Connections(); n != 0 {
+		t.Errorf("%d connections were made", n)
+	}
+}
+
+func TestUpToTheLimits(t *testing.T) {
+	t.Parallel()
+	data := make([]byte, 64<<20-1024)
+	_, _ = rand.Read(data)
+	original := filepath.Join(scratch(t), "big")
+	must(t, os.WriteFile(original, data, 0o644))
+	for name, start := range map[string]func(*testing.T) *host{"openssh": openSSHHost, "busybox": busyBoxHost} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u := newLogin(t, start(t))
+			// Quoting makes these four times as long.
+			half := strings.Repeat("'", 49<<10)
+			script := u.save("big.sh", `cmp "$CASTOFF_FILES/big" `+original+` && [ "$A" = "$1" ] && echo "same ${#1}"`)
+			job := strings.Repeat("n", 64)
+			u.castoff("run", "-f", "-n", job, "--file", original, "-e", "A="+half, script, half).exits(0).prints("same 50176\n")
+			u.castoff("rm", job).exits(0)
+		})
+	}
+}
+
+func TestLogsAreTheJobsBytes(t *testing.T) {
+	t.Parallel()
+	u := newLogin(t, goHost(t, login{}))
+	noise := make([]byte, 300<<10)
+	_, _ = rand.Read(noise)
+	want := "\x00\x1b[2J\r\n::0123456789abcdef:: done\n" + string(noise) + "no newline"
+	u.write("bytes", want)
+	u.run("--wait", "-n", "job", "--exec", "cat", "bytes").exits(0)
+	for _, flags := range [][]string{{"job"}, {"job", "-f"}, {"job", "--tail", "1000000"}} {
+		if got := u.castoff("logs", flags...).exits(0).stdout.String(); got != want {
+			t.Errorf("logs %v gave %d bytes that are not the job's %d", flags, len(got), len(want))
+		}
+	}
+	if got := u.castoff("logs", "job", "--tail", "0").exits(0).out(); got != "" {
+		t.Errorf("--tail 0 gave %q", clip(got))
+	}
+}

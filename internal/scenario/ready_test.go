@@ -1,0 +1,75 @@
+//go:build unix
+
+package scenario
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net"
+
+	"strconv"
+	"sync/atomic"
+	"testing"
+)
+
+func ready(u *user) {
+	port := strconv.Itoa(freePort(u))
+	listen := fmt.Sprintf(u.pick(
+		`PATH=$PATH:/usr/bin perl -MIO::Socket -e '$s = IO::Socket::INET->new(Listen => 5, LocalAddr => "127.0.0.1:%s") or die; sleep 600' &`,
+		`$listener = [Net.Sockets.TcpListener]::new([Net.IPAddress]::Loopback, %s); $listener.Start()`), port)
+	u.write("beat", "from before the launch")
+
+	// One run is not ready in time. It is left running, and later launches of the
+	// same request wait on it, each for a condition that the test then makes true.
+	late := u.hold("a", "--ready", "file:beat", "--start-timeout", u.pick("5s", "30s")).says("running")
+	first := late.gives(124, "outcome=started state=running")
+	for _, c := range []struct{ condition, cause string }{
+		{"log:open for [business].*", "echo 'open for [business].*'"},
+		{"cmd:" + u.pick("test -e flag", "if (-not (Test-Path flag)) { exit 1 }"), "echo up >flag"},
+	} {
+		launch := u.hold("a", "--ready", c.condition)
+		u.castoff("wait", "hold", "--timeout", "1s").exits(124)
+		if launch.ended() {
+			launch.fatal("ready too early")
+		}
+		u.tell("a", c.cause)
+		launch.gives(0, "outcome=kept state=running run="+first.id())
+	}
+	u.tell("a", "exit 0")
+
+	for _, c := range []struct{ role, condition, cause string }{
+		{"file", "file:beat", "echo changed >beat"},
+		{"port", "port:" + port, listen},
+	} {
+		launch := u.hold(c.role, "-n", c.role, "--ready", c.condition)
+		u.awaitBegun(c.role)
+		if launch.ended() {
+			launch.fatal("ready too early")
+		}
+		u.tell(c.role, c.cause)
+		launch.gives(0, "outcome=started state=running")
+	}
+	u.tell("file", "exit 0")
+	u.hold("second", "-n", "second", "--ready", "port:"+port).gives(125, "outcome=refused error~"+port)
+	u.json("stop", "port").gives(0, "state=stopped")
+	u.castoff("run", "--settle", "0s", "--ready", "port:"+port, "--start-timeout", "10m", "-n", "bad", "-c", "echo sorry; exit 6").exits(6).says("sorry")
+}
+
+var (
+	firstPort  = rand.IntN(10000)
+	portsTaken atomic.Int32
+)
+
+// freePort stays below the range from which the kernel hands ports to others.
+func freePort(t testing.TB) int {
+	t.Helper()
+	for range 1000 {
+		port := 20000 + (firstPort+int(portsTaken.Add(1)))%10000
+		if listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil {
+			must(t, listener.Close())
+			return port
+		}
+	}
+	t.Fatal("no free port")
+	return 0
+}
