@@ -12,7 +12,10 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
+	"github.com/castoff-cli/castoff/internal/testhost/need"
+	"github.com/castoff-cli/castoff/internal/testhost/sandbox"
 	"github.com/castoff-cli/castoff/internal/testhost/sshd"
 	"github.com/castoff-cli/castoff/internal/testhost/sshserver"
 	"github.com/castoff-cli/castoff/internal/testhost/windows"
@@ -40,8 +43,23 @@ func (c *client) silentHost(name string) (hangUp func()) {
 	}
 }
 
+// separateProcessTables starts each sshd of the test in its own pid namespace,
+// where that is allowed. Otherwise every stop reads all the hosts' processes.
+func separateProcessTables(t *testing.T) {
+	program, bin := need.Program(t, "sshd"), t.TempDir()
+	if !sandbox.Contained() {
+		return
+	}
+	script := fmt.Sprintf("#!/bin/sh\nexec %s --pid --fork --mount-proc --kill-child %s \"$@\"\n", need.Program(t, "unshare"), program)
+	if err := os.WriteFile(filepath.Join(bin, "sshd"), []byte(script), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+}
+
 func TestHundredOpenSSHHosts(t *testing.T) {
 	const hosts = 100
+	separateProcessTables(t)
 	c := newClient(t)
 	for i := range hosts {
 		name := fmt.Sprintf("web%03d", i)
@@ -56,10 +74,12 @@ func TestHundredOpenSSHHosts(t *testing.T) {
 		// They therefore did not wait for it, however slow this machine is.
 		each := func(verb, state string, args ...string) {
 			t.Helper()
+			began := time.Now()
 			k := c.command(verb+" --json --connect-timeout 5m -H silent,web[000:049],refusing,web[050:099] "+route, args...).start()
 			if !eventually(func() bool { return strings.Count(k.stdout.String(), "\n") > hosts }) {
 				t.Fatalf("results are missing: %s", k)
 			}
+			t.Logf("%s %s took %v", verb, route, time.Since(began))
 			hangUp()
 			for host, r := range k.exits(125).results(hosts + 2) {
 				if up := c.homes[host] != ""; up != (r.Error == "") || up && r.State != state ||
@@ -103,6 +123,21 @@ func TestUnixAndWinRMHostsShareABastion(t *testing.T) {
 	// The control: the WinRM host is not reached without its bastion.
 	c.configure(refusingEntry("down"))
 	c.exits(125, "status --jump down -H winrm://"+service.User+"@"+service.Address)
+}
+
+func TestInterruptCancelsAQueuedRunOnWindows(t *testing.T) {
+	t.Parallel()
+	login := windows.Open(t, windows.Options{})
+	c := newClient(t)
+	c.configure(configEntry("win", login.Port, login.KeyFile, login.KnownHosts))
+	run := "run --json --settle 0 -H " + login.User + "@win -n job "
+	c.exits(0, run+"-c", "Start-Sleep 900")
+	k := c.command(run+"--if-running queue --wait -c", "exit 1").start()
+	k.await(&k.stderr, "job queued at position 1")
+	if err := k.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	k.exits(130).expect(&k.stdout, `"outcome":"queued","state":"stopped"`)
 }
 
 func TestWinRMClientCertificate(t *testing.T) {

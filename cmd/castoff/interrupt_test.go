@@ -93,8 +93,11 @@ func TestInterruptCancelsAQueuedRun(t *testing.T) {
 	for _, flag := range []string{"--wait", "--follow", "--ready file:never"} {
 		k := c.command(queue+flag+" -c", "echo ran >cancelled").start()
 		k.await(&k.stderr, "job queued at position 1: 1 run ahead, waited ")
-		if code, r := k.interrupt(syscall.SIGINT), k.results(1)["a"]; code != 130 || r.Outcome != "queued" || r.State != "stopped" {
-			t.Errorf("%s: exit code %d: %s", flag, code, k)
+		if err := k.Process.Signal(syscall.SIGINT); err != nil {
+			t.Fatal(err)
+		}
+		if r := k.exits(130).results(1)["a"]; r.Outcome != "queued" || r.State != "stopped" {
+			t.Errorf("%s: %s", flag, k)
 		}
 		k.expect(&k.stderr, "interrupted; the queued run was cancelled")
 	}
@@ -107,6 +110,28 @@ func TestInterruptCancelsAQueuedRun(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(home, "cancelled")); err == nil {
 		t.Error("a cancelled run ran")
 	}
+}
+
+func TestACancellationThatGetsNoAnswerIsAdmitted(t *testing.T) {
+	t.Parallel()
+	c := newClient(t)
+	c.simulate(func(ctx context.Context, s *simulated) {
+		s.say("hello 1 unix")
+		if s.verb != "cancel" {
+			s.say("run job "+s.run, "record created 1700000000 boot", "record queued", "record launcher 10 1",
+				"record supervisor 11 1 setsid", "fact supervisor", "fact beat 100 0", "fact ahead 1 0", "end")
+		}
+		if s.verb == "launch" {
+			s.say("outcome queued "+s.run, "done")
+			return
+		}
+		<-ctx.Done()
+	})
+	k := c.command("run -H sim -n job --wait -c true").start()
+	if err := k.await(&k.stderr, "job queued").Process.Signal(syscall.SIGINT); err != nil {
+		t.Fatal(err)
+	}
+	k.exits(130).expect(&k.stderr, "still cancelling", "could not be cancelled, and may yet start", "hint: to cancel it: castoff stop -H sim job --run ")
 }
 
 func TestASecondInterruptDoesNotWaitForAnswers(t *testing.T) {

@@ -58,6 +58,9 @@ func Main(version string, args []string) int {
 	}
 	switch {
 	case cause != nil:
+		if errors.Is(a.screen.out.broken, errStuck) {
+			a.complain(&outputError{errStuck})
+		}
 		return exitInterrupted
 	case err != nil:
 		a.complain(err)

@@ -47,7 +47,7 @@ func (a *app) runCommand() *cobra.Command {
 
 Flags end at the first plain word, as with ssh: what follows SCRIPT or PROGRAM goes to the payload. SCRIPT may be - for standard input.
 
-Ctrl-C starts nothing more and leaves running jobs alone. While castoff waits for --wait, --follow or --ready, it also cancels a run that is still queued.`,
+Ctrl-C starts nothing more and leaves running jobs alone. While castoff waits for --wait, --follow or --ready, it also cancels a run that is still queued. A second Ctrl-C exits at once.`,
 		Example: `castoff run -H ops@web-1 ./bootstrap.sh --role web
 castoff run -i hosts.ini -l web --batch 10 --wait --once ./upgrade.sh
 castoff run --local -n tunnel --ready port:5432 -c 'ssh -N -L 5432:db:5432 bastion'`,

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"github.com/castoff-cli/castoff/internal/inventory"
 	"github.com/castoff-cli/castoff/launcher"
@@ -12,8 +11,8 @@ import (
 	"github.com/castoff-cli/castoff/transport/ssh"
 )
 
-// A selection is the chosen hosts and what they share. What a host's own entry
-// says outranks a flag, as in Ansible, so that one command serves a mixed fleet.
+// A selection is the chosen hosts and what they share. A host's own user,
+// password and system outrank the flags, so that one command serves a mixed fleet.
 type selection struct {
 	*app
 	hosts                  []inventory.Host
@@ -82,7 +81,7 @@ func (s *selection) debug(h inventory.Host) func(string) {
 }
 
 func (s *selection) sshHost(h inventory.Host) (*ssh.Host, error) {
-	t := ssh.Target{Host: h.Address, Port: h.Port, User: cmp.Or(h.User, s.user), Password: string(h.Password)}
+	t := ssh.Target{Host: h.Address, Port: h.Port, User: cmp.Or(h.User, s.user), Password: string(h.Password), Jump: s.jump}
 	if h.KeyFile != "" {
 		t.Keys = []string{h.KeyFile}
 	}
@@ -92,23 +91,7 @@ func (s *selection) sshHost(h inventory.Host) (*ssh.Host, error) {
 	for _, option := range h.SSHOptions {
 		t.Args = append(t.Args, "-o", option)
 	}
-	if _, own := ownRoute(h); !own {
-		t.Jump = s.jump
-	}
 	return s.ssh.Host(t)
-}
-
-// ownRoute reports whether a host's entry says how to get there, and by which bastions.
-func ownRoute(h inventory.Host) (jump string, own bool) {
-	for _, option := range h.SSHOptions {
-		switch keyword, value, _ := strings.Cut(option, "="); strings.ToLower(keyword) {
-		case "proxyjump":
-			return value, true
-		case "proxycommand":
-			return "", true
-		}
-	}
-	return "", false
 }
 
 func (s *selection) endpoint(h inventory.Host) endpoint {

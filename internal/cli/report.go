@@ -228,7 +228,7 @@ func (r *reporter) summary(code int) string {
 		text = "castoff: " + why + plural(len(r.hosts), "host") + ": " + tally(r.counts) + "\n"
 	}
 	if undone {
-		text += hintLine(r.resumeHint())
+		text += hintLine("to finish the rest with no second copy, run the same command with --once")
 	}
 	switch {
 	case live && r.follow:
@@ -237,12 +237,4 @@ func (r *reporter) summary(code int) string {
 		text += hintLine("to go on waiting: " + r.suggest("wait", allHosts, launcher.Run{ID: r.runID}))
 	}
 	return text
-}
-
-func (r *reporter) resumeHint() string {
-	switch r.request.IfRunning {
-	case launcher.Queue, launcher.Replace:
-		return "to finish the rest with no second copy, run the same command with --once and --if-running keep, or with -l @FILE if you saved --json output"
-	}
-	return "to finish the rest with no second copy, run the same command with --once"
 }

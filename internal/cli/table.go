@@ -45,7 +45,7 @@ func (r *reporter) statusTable() string {
 	for _, result := range r.results {
 		host := r.hosts[result.Index].Name
 		if result.Err != nil && !r.alone() {
-			rows = append(rows, []string{host, r.job, "", r.label(result), "", "", ""})
+			rows = append(rows, []string{host, r.job, "", r.label(result), "", "", clip(strings.TrimPrefix(r.trouble(result), strings.TrimSpace("status "+r.job)+": "), 80)})
 		}
 		for _, run := range result.Runs {
 			rows = append(rows, []string{host, run.Name, run.ID, string(run.State), nonZero(run.PID), timestamp(run.StartedAt), detail(run)})

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/castoff-cli/castoff/internal/inventory"
 	"github.com/castoff-cli/castoff/transport/winrm"
@@ -53,17 +54,23 @@ func (s *selection) winrmHost(h inventory.Host) (*winrm.Dialer, error) {
 	if h.WinRMPath != "" && h.WinRMPath != "/wsman" && h.WinRMPath != "wsman" {
 		return nil, fmt.Errorf("the inventory puts WinRM at %s, and castoff can use only /wsman", h.WinRMPath)
 	}
-	jump, own := ownRoute(h)
-	if !own {
-		jump = s.jump
-	}
-	if jump != "" && jump != "none" {
+	if jump := cmp.Or(s.jump, proxyJump(h)); jump != "" && jump != "none" {
 		var err error
 		if c.Dial, err = s.ssh.Tunnel(jump); err != nil {
 			return nil, err
 		}
 	}
 	return winrm.New(c)
+}
+
+// proxyJump is the bastions that a host's entry names. A ProxyCommand leads to SSH alone.
+func proxyJump(h inventory.Host) string {
+	for _, option := range h.SSHOptions {
+		if keyword, value, _ := strings.Cut(option, "="); strings.EqualFold(keyword, "ProxyJump") {
+			return value
+		}
+	}
+	return ""
 }
 
 func winrmPort(h inventory.Host) int {

@@ -16,7 +16,7 @@ import (
 // DefaultParallel is how many hosts are called at once unless the user says.
 const DefaultParallel = 256
 
-// afterInterrupt is how long hosts may still be talked to once the context has
+// afterInterrupt is how long connections may take to close once the context has
 // ended. It leaves time to report within a second.
 const afterInterrupt = 800 * time.Millisecond
 
@@ -91,12 +91,12 @@ type pass struct {
 	task Task
 	pools
 	failures atomic.Int64
-	// late ends a little after the task's own context, for what an interrupt must still do.
+	// late ends afterInterrupt after the task's own context.
 	late context.Context
 }
 
 // Do runs the task on every host. When ctx ends, nothing new begins, and Do
-// returns within a second.
+// returns within a second, unless a queued run takes longer to cancel.
 func (f *Fleet) Do(ctx context.Context, task Task) {
 	late, expire := context.WithCancel(context.WithoutCancel(ctx))
 	defer expire()

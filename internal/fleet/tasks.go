@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/castoff-cli/castoff/launcher"
+	"github.com/castoff-cli/castoff/transport"
 )
 
 // A LogSink gives the writer for one host's log, which is closed before the
@@ -53,7 +54,7 @@ func Launch(plan *launcher.Plan, o LaunchOptions) Task {
 		// A kept run is someone else's, and stays in its queue.
 		own := launch.Outcome == launcher.OutcomeQueued || launch.Outcome == launcher.OutcomeStarted
 		if ctx.Err() != nil && task.watch != noWatch && own && run.State == launcher.Queued {
-			t.cancel(&result)
+			t.cancel(ctx, &result)
 		}
 		if own && result.Runs[0].PID != 0 {
 			result.Outcome = launcher.OutcomeStarted
@@ -64,16 +65,27 @@ func Launch(plan *launcher.Plan, o LaunchOptions) Task {
 }
 
 // cancel takes the result's run out of its queue, unless it has started meanwhile.
-func (t *turn) cancel(result *Result) {
+// A distant host, or PowerShell, needs more than the second that an interrupt
+// has. Leaving the run to start against the user's wish would be worse.
+func (t *turn) cancel(interrupted context.Context, result *Result) {
+	patience := 3 * time.Second
+	if t.host.OS == transport.Windows {
+		patience = 20 * time.Second
+	}
+	ctx, expire := context.WithTimeout(context.WithoutCancel(interrupted), patience)
+	defer expire()
+	if warn := t.host.OnWarning; warn != nil {
+		defer context.AfterFunc(t.late, func() { warn("still cancelling the queued run; Ctrl-C again may leave it queued") })()
+	}
 	queued := result.Runs[0]
 	result.Err = ErrInterrupted
 	if t.place == nil {
-		if result.CancelErr = t.enter(t.late, t.calls); result.CancelErr != nil {
+		if result.CancelErr = t.enter(ctx, t.calls); result.CancelErr != nil {
 			return
 		}
 	}
 	t.host.OnRun = nil
-	run, err := t.host.Cancel(t.late, launcher.Ref{Name: queued.Name, Run: queued.ID})
+	run, err := t.host.Cancel(ctx, launcher.Ref{Name: queued.Name, Run: queued.ID})
 	if result.CancelErr = err; err == nil {
 		result.Runs[0] = run
 		result.Cancelled = run.State == launcher.Stopped && run.PID == 0
