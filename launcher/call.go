@@ -116,8 +116,10 @@ func (h *Host) send(ctx context.Context, c protocol.Call, x *exchange) error {
 		return err
 	case sending.Err() != nil:
 		return lostError{context.Cause(sending)}
-	case err != nil:
+	case errors.Is(err, transport.ErrNotSent), err != nil && strings.Contains(err.Error(), "connection lost"):
 		return lostError{err}
+	case err != nil:
+		return lostError{fmt.Errorf("connection lost: %w", err)}
 	}
 	said := conceal(strings.TrimSpace(reply.Noise.String()+" "+complaints.String()), &c)
 	if said != "" {

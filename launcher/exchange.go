@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/castoff-cli/castoff/internal/protocol"
-	"github.com/castoff-cli/castoff/transport"
 )
 
 // Bounds on what one reply can make the client hold or print.
@@ -160,16 +159,9 @@ func (x *exchange) blockLine(kind, text string) error {
 }
 
 // A lostError is a call that ended with no word on how. Trying again may help.
-type lostError struct{ cause error }
+type lostError struct{ error }
 
-func (e lostError) Error() string {
-	if errors.Is(e.cause, errSilent) || errors.Is(e.cause, transport.ErrNotSent) {
-		return e.cause.Error()
-	}
-	return "connection lost: " + strings.TrimPrefix(e.cause.Error(), "connection lost: ")
-}
-
-func (e lostError) Unwrap() error { return e.cause }
+func (e lostError) Unwrap() error { return e.error }
 
 func isLost(err error) bool {
 	_, lost := errors.AsType[lostError](err)

@@ -28,13 +28,14 @@ type Dialer interface {
 // A Conn is a logged-in connection to a host. It runs one command at a time.
 type Conn interface {
 	// Exec runs c in a session of its own, which has ended when Exec returns.
-	// It reports an error only when no exit code arrived. The command may
-	// still have run, unless the error wraps [ErrNotSent].
+	// It reports an error only when the exit code, or part of the output, did
+	// not arrive. The command may still have run, unless the error wraps
+	// [ErrNotSent].
 	//
 	// Cancelling ctx, or an error from c.Stdout or c.Stderr, makes Exec return
-	// promptly. The connection may then be unusable. Exec never writes to
-	// c.Stdout or c.Stderr after it returns, and does not wait for a blocked
-	// Read of c.Stdin.
+	// promptly. The connection may then be unusable. Exec begins no Write to
+	// c.Stdout or c.Stderr after it returns. Once cancelled it does not wait
+	// long for a blocked Write, and it never waits for a blocked Read of c.Stdin.
 	Exec(ctx context.Context, c Command) (code int, err error)
 
 	// OS is what the connection reveals of the host without running anything.
@@ -58,8 +59,8 @@ type Command struct {
 	// cmd.exe over WinRM. In place it is sh or cmd.exe.
 	Line string
 
-	// Stdin is sent to its end, then closed. Nil is empty. Over SSH and in
-	// place it flows while output is read. WinRM sends all of it first.
+	// Stdin is sent to its end, then closed. Nil is empty. It flows while
+	// output is read.
 	Stdin io.Reader
 
 	// Stdout and Stderr receive the output. Nil discards it.

@@ -15,12 +15,12 @@ var (
 	verbFiles   = map[protocol.Verb][]string{
 		protocol.Launch: {
 			"lock", "session", "claim", "files", "launch", "detach", "supervise", "heartbeat", "payload",
-			"tree", "sweep", "prune",
+			"tree", "freeze", "sweep", "prune",
 		},
 		protocol.Inspect: {"watch"},
 		protocol.Wait:    {"watch"},
 		protocol.Logs:    {"watch", "logs"},
-		protocol.Stop:    {"tree", "sweep", "prune", "stop"},
+		protocol.Stop:    {"tree", "freeze", "sweep", "prune", "stop"},
 		protocol.Cancel:  {"stop"},
 		protocol.Remove:  {"lock", "tree", "remove"},
 		protocol.Survey:  {"session", "survey"},

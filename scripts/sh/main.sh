@@ -70,7 +70,7 @@ quote() {
 pack() {
 	context=
 	for packed in proc boot home login_umask dir host_dir jobs job_dir run runs digest scope method unit last_method; do
-		eval "quote \"\$$packed\""
+		eval "quote \"\${$packed-}\""
 		context="$context$packed=$quoted$newline"
 	done
 }

@@ -39,15 +39,15 @@ read_clock() {
 	fi
 }
 
-# look_up PID|self sets p_pid, p_start and p_session. It fails for a process that
-# is gone, or a zombie.
+# look_up PID|self sets p_pid, p_parent, p_session and p_start. It fails for a
+# process that is gone, or a zombie.
 look_up() {
 	p_start=
 	if [ -z "$proc" ]; then
 		[ "$1" != self ] || set -- "$(exec sh -c 'echo $PPID')"
 		# shellcheck disable=SC2046
 		set -- $(list_with_ps -p "$1")
-		[ $# -eq 5 ] && p_pid=$1 p_session=$4 p_start=$5
+		[ $# -eq 5 ] && p_pid=$1 p_parent=$2 p_session=$4 p_start=$5
 		return
 	fi
 	stat=
@@ -58,7 +58,7 @@ look_up() {
 	set -- ${stat##*) }
 	[ $# -ge 20 ] || return 1
 	[ "$1" != Z ] || [ "${18}" -gt 1 ] || return 1
-	p_session=$4 p_start=${20}
+	p_parent=$2 p_session=$4 p_start=${20}
 }
 
 # list_with_ps OPTION... prints "PID PARENT GROUP SESSION START" for each process.

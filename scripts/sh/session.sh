@@ -38,11 +38,12 @@ find_forker() {
 	return 1
 }
 
-# read_cgroup sets cgroup to systemd's place for this process.
+# read_cgroup sets cgroup to systemd's place for this process. Both the old and
+# the unified hierarchy may exist, with systemd using only one.
 read_cgroup() {
-	cgroup=
+	cgroup=/
 	while IFS=: read -r _ controllers value; do
-		case $controllers in name=systemd) cgroup=$value && break ;; '') cgroup=$value ;; esac
+		case $controllers:$value in *:/) ;; :*) cgroup=$value && break ;; name=systemd:*) cgroup=$value ;; esac
 	done </proc/self/cgroup
 }
 

@@ -91,7 +91,7 @@ stop_run() {
 		fi
 		identify
 		note stop stopped "$self"
-	elif ! scan_tree; then
+	elif ! has_leftovers; then
 		[ "$r_payload" != cancelled ] || end_supervisor
 		return 1
 	fi
@@ -99,6 +99,13 @@ stop_run() {
 	set -- $?
 	alive "$r_payload" || end_supervisor
 	[ "$1" -eq 0 ] || return 2
+}
+
+has_leftovers() {
+	has_started && this_boot "$r_boot" || return 1
+	read_last_pid
+	cursor=$last_pid
+	scan_tree || chase
 }
 
 # end_supervisor gives it time to record the exit, and kills one that is stuck.

@@ -31,33 +31,6 @@ sweep() {
 	[ -z "$members" ]
 }
 
-rescan() {
-	scan_tree
-	known=$members
-	[ -n "$members" ]
-}
-
-# freeze stops the processes until no new ones appear, so that none can fork its
-# way out. Signalling a group also reaches one that is too brief to be listed.
-freeze() {
-	frozen=none frozen_groups='' rounds=0
-	while rescan; [ "$members" != "$frozen" ] && [ $((rounds += 1)) -le 20 ]; do
-		frozen=$members
-		frozen_groups=$frozen_groups$groups
-		for group_id in $groups; do kill -s STOP -- "$group_id" || kill -STOP "$group_id"; done 2>/dev/null
-		signal STOP
-	done
-}
-
-thaw() {
-	for group_id in $frozen_groups; do kill -s CONT -- "$group_id" || kill -CONT "$group_id"; done 2>/dev/null
-	signal CONT
-}
-
-signal() {
-	for member in $members; do kill -s "$1" "${member%:*}"; done 2>/dev/null
-}
-
 can_signal() {
 	for member in $members; do
 		! kill -0 "${member%:*}" 2>/dev/null || return 0
