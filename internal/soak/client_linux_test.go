@@ -16,8 +16,12 @@ import (
 	"github.com/castoff-cli/castoff/transport/ssh"
 )
 
-// hung is how long a client may take before it counts as stuck.
-const hung = 2 * sandbox.Patience
+const (
+	// hung is how long a client may take before it counts as stuck.
+	hung = sandbox.Patience
+	// startTimeout is longer, so that it cannot rescue such a client unnoticed.
+	startTimeout = 10 * hung
+)
 
 // launch acts as a user who wants the job to run, and to run once.
 func (r *round) launch(j job) (reports []report) {
@@ -99,6 +103,7 @@ func (r *round) arm(l *relay.Link, f fault, total int64, end, ctrlC func()) {
 
 func (r *round) callProgram(alive, uninterrupted context.Context, j job, address string) (said report) {
 	args := []string{"run", "--json", "-F", r.config, "-H", address, "--dir", r.path("jobs"), "--cwd", r.dir, "-n", j.name()}
+	args = append(args, "--start-timeout", startTimeout.String())
 	if !j.Settle {
 		args = append(args, "--settle", "0")
 	}
@@ -137,6 +142,7 @@ func (r *round) open(alias string, port int) *launcher.Host {
 func (r *round) callLibrary(ctx context.Context, j job, h *launcher.Host) report {
 	defer func() { _ = h.Close() }()
 	request := launcher.Request{Name: j.name(), Script: []byte(r.script(j)), Cwd: r.dir, Once: j.Style == once}
+	request.StartTimeout = startTimeout
 	if !j.Settle {
 		request.Settle = -1
 	}
