@@ -108,7 +108,7 @@ function Start-Supervisor([string]$Path, [string[]]$Methods, [hashtable]$Command
     try {
         foreach ($method in $Methods) {
             $patience = $State.Deadline
-            if ($method -ne $Methods[-1]) { $patience = [Math]::Min((Get-Deadline 15000), [long](((Get-Clock) + $patience) / 2)) }
+            if ($method -ne $Methods[-1]) { $patience = [Math]::Min($patience, (Get-Deadline ([long]$Request['start-timeout'] / 4))) }
             try { return Use-Method $Path $method $Command $patience } catch {
                 if ($_.Exception.Data['code']) { throw }
                 if ($_.Exception.GetBaseException() -is [IO.IOException]) { throw }

@@ -23,7 +23,7 @@ function Remove-Run([string]$Path) {
 }
 
 # Invoke-Schtasks returns why schtasks.exe failed, or nothing.
-function Invoke-Schtasks([string]$Arguments, [long]$Deadline = (Get-Deadline 20000)) {
+function Invoke-Schtasks([string]$Arguments, [long]$Deadline = (Get-Deadline 60000)) {
     $start = [Diagnostics.ProcessStartInfo]::new("$env:SystemRoot\System32\schtasks.exe", $Arguments)
     $start.UseShellExecute = $false
     $start.CreateNoWindow = $start.RedirectStandardInput = $start.RedirectStandardOutput = $start.RedirectStandardError = $true

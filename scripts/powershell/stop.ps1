@@ -9,7 +9,7 @@ function Request-Cancel([hashtable]$Run) {
 # Wait-End gives a supervisor whose payload has gone the time to say so, and
 # ends one that is stuck.
 function Wait-End([hashtable]$Run) {
-    $deadline = Get-Deadline 20000
+    $deadline = Get-Deadline 30000
     while (-not (Test-Over ($Run = Update-Run $Run))) {
         if ((Get-Clock) -gt $deadline) {
             if ($Run.Supervisor) { Stop-Pid (Get-Word $Run supervisor) (Get-Word $Run supervisor 2) }
@@ -26,7 +26,7 @@ function Wait-End([hashtable]$Run) {
 function Stop-Run([hashtable[]]$Runs) {
     # Half a stop is worse than one that nobody waits for.
     $State.Persist = $true
-    Send-Line "busy $([int]([long]$Request['grace'] / 1000) + 30)"
+    Send-Line "busy $([int]([long]$Request['grace'] / 1000) + 60)"
     # From the back, or a run would take the place of one just cancelled.
     for ($i = $Runs.Length - 1; $i -ge 0; $i--) { [void](Request-Cancel $Runs[$i]) }
     $started = @(foreach ($run in $Runs) {

@@ -51,7 +51,7 @@ function Stop-Tree([hashtable]$Run, [long]$Deadline) {
     $tree = Open-Tree $Run
     try {
         while (@(Get-RunPid $Run).Length -and (Get-Clock) -lt $Deadline -and (Test-Alive $Run.Record['supervisor'])) { Wait-Moment 100 }
-        $Deadline = Get-Deadline 10000
+        $Deadline = Get-Deadline 30000
         while (($left = @(Get-RunPid $Run)).Length -and (Get-Clock) -lt $Deadline) {
             if ($tree -ne [IntPtr]::Zero) { [void]$State.Api::TerminateJobObject($tree, 1) }
             else { Stop-Pid $left[0] (Get-Word $Run payload 2) }

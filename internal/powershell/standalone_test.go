@@ -1,0 +1,73 @@
+//go:build linux
+
+package powershell_test
+
+import (
+	"bytes"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/castoff-cli/castoff/internal/testhost/windows"
+	"github.com/castoff-cli/castoff/launcher"
+	"github.com/castoff-cli/castoff/transport"
+)
+
+func standalone(t *testing.T, r launcher.Request) string {
+	t.Helper()
+	text, _, err := plan(t, r).Script(transport.Windows, launcher.ScriptOptions{})
+	must(t, err)
+	return string(text)
+}
+
+func TestLauncherIsPlainText(t *testing.T) {
+	r := script("'é'\n"+strings.Repeat("# filler\n", 10000), "%PATH%")
+	text := standalone(t, r)
+	if text != standalone(t, r) {
+		t.Error("the same request gave two launchers")
+	}
+	for line := range bytes.Lines([]byte(text)) {
+		if len(line) > 4000 || !regexp.MustCompile(`^@[ -~]+\n$`).Match(line) {
+			t.Fatalf("a line is long, echoed or not ASCII: %.80q", line)
+		}
+	}
+}
+
+// Three launchers in one file, as Terraform joins inline lines, with both kinds of line ending.
+func TestLaunchersInOneFile(t *testing.T) {
+	t.Parallel()
+	h := overSSH(t, windows.Options{SpaceInProfile: true})
+	first := launcher.Request{ScriptName: "looper1.ps1", Script: []byte("$env:TOKEN.Length; " + looper("looper1")), Env: []string{"TOKEN"}, Ready: "log:15"}
+	failing := batch("failing", "echo the cause\r\nexit /b 9")
+	failing.Ready = "file:never"
+	h.write("inline.cmd", strings.ReplaceAll(standalone(t, first), "\n", "\r\n")+standalone(t, first)+standalone(t, failing)+"echo not reached\n")
+	stdout, stderr, code := h.Run(t, `set "TOKEN=`+secret+`" && inline.cmd`)
+	h.write("inline.cmd", "")
+
+	const details = ` \(run [0-9a-f]{16}, pid \d+, breakaway\)\r\n`
+	want := "^castoff: looper1: started, running" + details + "castoff: looper1: kept, running" + details + "castoff: failing: started, failed with exit code 9" + details + "$"
+	if code != 9 || !regexp.MustCompile(want).MatchString(stdout) || stderr != "  | the cause\r\n" {
+		t.Fatalf("exit code %d, with the output %q and the messages %q", code, stdout, stderr)
+	}
+	h.keepsGrowing("looper1.log")
+
+	// The host's digest has to be the client's.
+	first.Env, first.Ready = []string{"TOKEN=" + secret}, ""
+	if l, err := h.launch(first); l.Outcome != launcher.OutcomeKept {
+		t.Errorf("the same request from a client is %s, %v; want kept", l.Outcome, err)
+	}
+}
+
+func TestLauncherThatIsRefused(t *testing.T) {
+	t.Parallel()
+	h := overSSH(t, windows.Options{})
+	h.write("launch.cmd", standalone(t, launcher.Request{Program: "no-such-program"}))
+	stdout, stderr, code := h.Run(t, "launch.cmd")
+	if code != 125 || stdout != "" || !strings.HasPrefix(stderr, "castoff: no-such-program: there is no program no-such-program on the host\r\nhint: ") {
+		t.Errorf("exit code %d, with the output %q and the messages %q", code, stdout, stderr)
+	}
+	if _, err := os.Stat(h.path(".castoff")); err == nil {
+		t.Error("a job directory was made")
+	}
+}
