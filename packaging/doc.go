@@ -1,0 +1,3 @@
+// Package packaging holds the scripts behind `make dist`, and the tests of
+// every way to install castoff. It has no API.
+package packaging
