@@ -104,6 +104,13 @@ func TestPasswordPrompt(t *testing.T) {
 		t.Errorf("it asked: %s", k)
 	}
 
+	// Terraform and Packer give all three streams a terminal, with the echo off.
+	c.wrapper = `stty -echo; "$@"; code=$?; echo finished; exit $code`
+	k = c.onTerminal(line)
+	if k.await(&k.stdout, "finished").exits(125); strings.Contains(k.stdout.String(), prompt) || strings.Contains(k.stdout.String(), "\x1b") {
+		t.Errorf("it asked, or drew on the terminal: %s", k)
+	}
+
 	c.wrapper, c.env = "", []string{"CASTOFF_PASSWORD=" + password}
 	if plain = c.exits(0, line); strings.Contains(plain.String(), "sesame") {
 		t.Errorf("-v shows the password: %s", plain)

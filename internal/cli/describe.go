@@ -22,6 +22,8 @@ func (r *reporter) label(result fleet.Result) string {
 		return spaced(run.State)
 	case errors.Is(result.Err, launcher.ErrNotReady):
 		return "not ready"
+	case r.request.Ready != "" && result.Err == nil && confirmed(result):
+		return spaced(result.Outcome) + " and ready"
 	case result.Outcome != "":
 		return spaced(result.Outcome)
 	case result.Untried:
@@ -80,7 +82,7 @@ func (r *reporter) lines(result fleet.Result) []string {
 // describe reads "install started (run 1f3a, pid 4211, setsid)".
 func describe(label string, run launcher.Run) string {
 	facts := []string{"run " + run.ID}
-	if state := spaced(run.State); state != "" && state != label && (label != "started" || run.State != launcher.Running) {
+	if state := spaced(run.State); state != "" && state != label && (!strings.HasPrefix(label, "started") || run.State != launcher.Running) {
 		facts = append(facts, state)
 	}
 	if run.PID != 0 && !run.State.Ended() {
@@ -92,8 +94,11 @@ func describe(label string, run launcher.Run) string {
 	if run.Position > 0 {
 		facts = append(facts, fmt.Sprintf("position %d", run.Position))
 	}
-	if label == "skipped" {
+	switch label {
+	case "skipped":
 		return run.Name + " skipped: it has already succeeded (" + facts[0] + ")"
+	case "cancelled":
+		return run.Name + " cancelled before it started (" + facts[0] + ")"
 	}
 	return run.Name + " " + label + ending(run) + " (" + strings.Join(facts, ", ") + ")"
 }

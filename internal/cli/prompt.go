@@ -26,7 +26,7 @@ type prompter struct {
 // available reports whether somebody is there to answer. A controlling terminal
 // is not enough: a provisioner's commands have one that nobody looks at.
 func (p *prompter) available() bool {
-	if !p.screen.err.terminal && !term.IsTerminal(int(os.Stdin.Fd())) {
+	if !p.screen.err.terminal && !isTerminal(os.Stdin) {
 		return false
 	}
 	f, err := os.Open(terminalIn)

@@ -109,6 +109,9 @@ func (r *reporter) onRun(index int, run launcher.Run) {
 		news = describe("started after waiting "+brief(before.waited()), launcher.Run{Name: run.Name, ID: run.ID, PID: run.PID, Method: run.Method})
 	case !queued && !seen && r.verb == "run":
 		news = describe(spaced(run.State), run)
+		if r.request.Ready != "" {
+			news += "; waiting for " + r.request.Ready
+		}
 	}
 	if news != "" {
 		r.screen.say(r.prefix(index) + escape(news) + "\n")

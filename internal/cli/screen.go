@@ -124,7 +124,7 @@ type stream struct {
 }
 
 func newStream(ctx context.Context, f *os.File) *stream {
-	s := &stream{w: f, interrupted: ctx.Done(), done: make(chan error, 1), terminal: term.IsTerminal(int(f.Fd()))}
+	s := &stream{w: f, interrupted: ctx.Done(), done: make(chan error, 1), terminal: isTerminal(f)}
 	s.escapes = s.terminal && os.Getenv("TERM") != "dumb" && enableEscapes(f)
 	s.colour = s.escapes && os.Getenv("NO_COLOR") == ""
 	return s

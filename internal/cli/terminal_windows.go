@@ -5,9 +5,12 @@ import (
 	"os"
 
 	"golang.org/x/sys/windows"
+	"golang.org/x/term"
 )
 
 const terminalIn, terminalOut = "CONIN$", "CONOUT$"
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 // enableEscapes reports whether the console can be made to obey escape sequences.
 func enableEscapes(f *os.File) bool {

@@ -84,8 +84,11 @@ func TestSurvivalOfLogout(t *testing.T) {
 	time.Sleep(15 * time.Second)
 	plain.living()
 	plain.begun("refused", 0)
-	plain.json("status").exits(0).lists("name=nohup pid", "name=setsid pid")
-	plain.json("wait", "setsid").exits(plain.json("wait", "nohup").wait().code)
+	for _, r := range plain.json("status").exits(0).lists("name=nohup", "name=setsid") {
+		if !r.matches("state=lost") && !r.matches("state=failed") {
+			t.Errorf("a job that logind has killed is reported as %v", r)
+		}
+	}
 	if lingerers := plain.ask("ls /var/lib/systemd/linger"); lingerers != "lingering" {
 		t.Errorf("linger is on for %q", lingerers)
 	}

@@ -10,6 +10,9 @@ packages='
 	ansible-core pdsh
 	gcc libc6-dev git libxml2-utils shellcheck'
 
+# sshd refuses to start without it, and only its service would make it.
+install -d -m 755 /run/sshd
+
 missing=
 for package in $packages; do
 	dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing="$missing $package"
