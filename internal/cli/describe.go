@@ -22,8 +22,8 @@ func (r *reporter) label(result fleet.Result) string {
 		return spaced(run.State)
 	case errors.Is(result.Err, launcher.ErrNotReady):
 		return "not ready"
-	case r.request.Ready != "" && result.Err == nil && confirmed(result):
-		return spaced(result.Outcome) + " and ready"
+	case r.request.Ready != "" && result.Err == nil && result.Outcome == launcher.OutcomeStarted:
+		return "started and ready"
 	case result.Outcome != "":
 		return spaced(result.Outcome)
 	case result.Untried:

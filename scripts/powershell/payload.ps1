@@ -37,7 +37,7 @@ for ($n = 2; $n -lt $words.Length; $n++) {
     if ($word -cmatch '^-[A-Za-z_][A-Za-z0-9_]*\z') {
         $call += " $word"
     } elseif ($kind -eq 'script' -and $word -cmatch '(?s)^(-[A-Za-z_][A-Za-z0-9_]*:)(.+)' -and
-        $ExecutionContext.InvokeCommand.GetCommand([WildcardPattern]::Escape($target), 'ExternalScript').Parameters.Count) {
+        [Management.Automation.Language.Parser]::ParseFile($target, [ref]$null, [ref]$null).ParamBlock) {
         $values[$n + 1] = $Matches[2]
         if ('$true', '$false' -contains $Matches[2]) { $values[$n + 1] = $Matches[2] -eq '$true' }
         $call += " $($Matches[1])`$args[$($n + 1)]"

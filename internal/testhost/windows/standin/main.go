@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/pkg/sftp"
+	"golang.org/x/sys/windows"
 )
 
 func main() {
@@ -29,6 +30,8 @@ func run() error {
 	}
 	switch name := strings.ToLower(filepath.Base(self)); name {
 	case "sshd.exe":
+		// Without a lasting user, Wine starts and ends its desktop for each PowerShell.
+		windows.GetDesktopWindow()
 		return serve()
 	case "sftp-server.exe":
 		return serveSFTP()
