@@ -27,9 +27,12 @@ func (h *Host) call(ctx context.Context, c protocol.Call, plan *Plan, fresh func
 		if err := h.complete(&c, plan); err != nil {
 			return x, err
 		}
+		if err := h.connect(ctx, time.Time{}); err != nil {
+			return x, err
+		}
 		err := h.send(ctx, c, x)
 		switch {
-		case ctx.Err() != nil || h.conn == nil:
+		case ctx.Err() != nil || h.conn == nil && x.err == nil:
 			return x, err
 		case x.code == "terminal" && !h.terminal:
 			h.terminal = true

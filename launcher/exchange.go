@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/transport"
 )
 
 // Bounds on what one reply can make the client hold or print.
@@ -19,6 +20,10 @@ const (
 	maxMessage    = 2000
 	maxBusy       = 24 * time.Hour
 )
+
+// afterReply is how long a Unix session may stay open once the reply is whole.
+// A daemon that the login's start-up files left would hold it open for ever.
+const afterReply = 2 * time.Second
 
 var errSilent = errors.New("the host did not answer in time")
 
@@ -129,6 +134,9 @@ func (x *exchange) line(kind, text string) error {
 	}
 	if x.onLine != nil {
 		x.onLine(kind, text)
+	}
+	if (x.done || x.err != nil) && x.host.OS != transport.Windows {
+		x.allow(afterReply)
 	}
 	return nil
 }

@@ -26,7 +26,7 @@ func Send(ctx context.Context, conn transport.Conn, c *protocol.Call, more <-cha
 		"\ncastoff_request=" + quote(request(c)) +
 			"\ncastoff_password=" + quote(c.SudoPassword) +
 			fmt.Sprintf("\ncastoff_upload=%d\ncastoff_terminal=%s\n", in.fileBytes(), oneIf(c.Terminal)),
-		files, "eval \"$castoff_program\"\nmain\n}\n",
+		files, "eval \"$castoff_program\"\nmain\nexit\n}\n",
 	}
 
 	// The line means the same to sh, zsh, fish and tcsh as login shells.

@@ -61,7 +61,7 @@ func TestStartUpFileThatReadsStdin(t *testing.T) {
 // An agent that a start-up file leaves behind keeps the session's channel open.
 func TestStartUpFileThatLeavesADaemon(t *testing.T) {
 	t.Parallel()
-	u := newLogin(t, goHost(t, login{machine: ":", before: "sleep 50 &"}))
+	u := newLogin(t, goHost(t, login{machine: ":", before: "sleep 600 &"}))
 	for _, args := range [][]string{{"run", "-n", "job", "-c", ":"}, {"wait", "job"}, {"rm", "job"}} {
 		if c := u.castoff(args[0], args[1:]...).exits(0); c.took > 45*time.Second {
 			c.fatal("it took %v, long after the host had answered", c.took)
