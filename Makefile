@@ -9,7 +9,7 @@ TESTFLAGS ?=
 .PHONY: build setup test lint soak bench dist
 
 build:
-	CGO_ENABLED=0 go build -o castoff ./cmd/castoff
+	CGO_ENABLED=0 go build -trimpath -o castoff ./cmd/castoff
 
 setup:
 	@sh .ci/setup

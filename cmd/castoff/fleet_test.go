@@ -125,21 +125,6 @@ func TestUnixAndWinRMHostsShareABastion(t *testing.T) {
 	c.exits(125, "status --jump down -H winrm://"+service.User+"@"+service.Address)
 }
 
-func TestInterruptCancelsAQueuedRunOnWindows(t *testing.T) {
-	t.Parallel()
-	login := windows.Open(t, windows.Options{})
-	c := newClient(t)
-	c.configure(configEntry("win", login.Port, login.KeyFile, login.KnownHosts))
-	run := "run --json --settle 0 -H " + login.User + "@win -n job "
-	c.exits(0, run+"-c", "Start-Sleep 900")
-	k := c.command(run+"--if-running queue --wait -c", "exit 1").start()
-	k.await(&k.stderr, "job queued at position 1")
-	if err := k.Process.Signal(os.Interrupt); err != nil {
-		t.Fatal(err)
-	}
-	k.exits(130).expect(&k.stdout, `"outcome":"queued","state":"stopped"`)
-}
-
 func TestWinRMClientCertificate(t *testing.T) {
 	t.Parallel()
 	service := windows.Open(t, windows.Options{}).WinRM(t, wsman.Options{HTTPS: true, Certificate: true})

@@ -71,7 +71,8 @@ func assemble(names []string) string {
 func variables(text string) []string {
 	var names []string
 	isName := func(b byte) bool { return b == '_' || 'a' <= b && b <= 'z' || '0' <= b && b <= '9' }
-	for start, end := 1, 1; start < len(text); start = end + 1 {
+	var end int
+	for start := 1; start < len(text); start = end + 1 {
 		for end = start; end < len(text) && isName(text[end]); {
 			end++
 		}

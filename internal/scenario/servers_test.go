@@ -3,7 +3,9 @@
 package scenario
 
 import (
+	"crypto/rand"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/castoff-cli/castoff/internal/testhost/sshd"
@@ -41,6 +43,12 @@ func winRMHost(t *testing.T) *host {
 
 func windowsHost(t *testing.T, l *windows.Login) *host {
 	h := sshHost(t, l.User, l.Address, l.KeyFile, l.Profile)
-	h.windows, h.seen, h.method, h.turns, h.ask = true, l.Home, "method=breakaway", windowsTurns, h.askByJob
+	h.windows, h.seen, h.method, h.turns = true, l.Home, "method=breakaway", windowsTurns
+	h.ask = func(t *testing.T, dir, line string) string {
+		t.Helper()
+		name := "question-" + rand.Text() + ".ps1"
+		must(t, os.WriteFile(filepath.Join(l.Home, name), []byte("Set-Location -LiteralPath $args[0]\n"+line), 0o600))
+		return h.session(t, `powershell.exe -NoProfile -NonInteractive -File `+name+` "`+dir+`"`).exits(0).out()
+	}
 	return h
 }

@@ -69,6 +69,22 @@ func TestStartUpFileThatLeavesADaemon(t *testing.T) {
 	}
 }
 
+// Large files follow the request only when the host asks for them, and here it does not.
+func TestLargeRequestThatIsKeptEndsItsSession(t *testing.T) {
+	t.Parallel()
+	u := newLogin(t, goHost(t, login{}))
+	large := u.save("large", strings.Repeat("x", 100<<10))
+	first := u.hold("a", "--file", large).gives(0, "outcome=started")
+	// A session that castoff had to cut would take the connection, which --wait goes on using.
+	before := u.host.server.Connections()
+	again := u.hold("a", "--file", large, "--wait").await("running")
+	u.tell("a", "exit 0")
+	again.gives(0, "outcome=kept state=succeeded run="+first.id())
+	if n := u.host.server.Connections() - before; n != 1 {
+		t.Errorf("it took %d connections, want 1", n)
+	}
+}
+
 func TestPayloadStartsClean(t *testing.T) {
 	t.Parallel()
 	const line = `umask; pwd -P; wc -c | tr -d ' '

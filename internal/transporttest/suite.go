@@ -46,9 +46,9 @@ var commands = map[transport.OS]lines{
 	},
 	transport.Windows: {
 		hello: "echo hello", both: "echo out& echo err>&2", exit: "exit %d",
-		quoted: `echo "a  b" ^& ^<c^>`, copy: `findstr "^"`,
+		quoted: `echo "a  b" ^& ^<c^>`, copy: "findstr line",
 		many:    "for /l %i in (1,1,2000) do @echo %i",
-		endless: "ping -n 30 127.0.0.1",
+		endless: "for /l %i in (1,1,60) do @(echo more& ping -n 2 127.0.0.1 >nul)",
 		set:     "set SUITE=1", get: "if defined SUITE (echo set) else (echo unset)",
 	},
 }

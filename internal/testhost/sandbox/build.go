@@ -70,7 +70,8 @@ func build(goos, goarch string) (string, error) {
 	if goos == "windows" {
 		path += ".exe"
 	}
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", path, "./cmd/castoff")
+	// With the flags of a release, it shares compiled packages with the other builds.
+	cmd := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", path, "./cmd/castoff")
 	cmd.Dir = root
 	cmd.Env = slices.Concat(startEnv, []string{"CGO_ENABLED=0", "GOOS=" + goos, "GOARCH=" + goarch})
 	if output, err := cmd.CombinedOutput(); err != nil {

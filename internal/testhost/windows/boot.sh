@@ -12,16 +12,17 @@ mount --rbind /dev "$root/dev"
 mount -t proc proc "$root/proc"
 # For each name in another letter case, Wine would read the whole folder.
 ln -s system32 "$root/prefix/drive_c/windows/System32"
+ln -s Fonts "$root/prefix/drive_c/windows/fonts"
 ln -s WindowsPowerShell "$root/prefix/drive_c/windows/system32/WindowsPowershell"
 
 # .NET's settings save the host a third of its CPU time: no second compilation of
-# hot code, no double mapping of it, no debugger, and a heap of at most 1 GiB.
+# hot code, no double mapping of it, no debugger, no spinning, and a heap of at most 1 GiB.
 inside() {
 	chroot "$root" env -i HOME=/root USER=tester LANG=C.UTF-8 PATH=/usr/lib/wine:/usr/bin XDG_RUNTIME_DIR=/tmp \
 		WINEPREFIX=/prefix WINEDEBUG=-all WINEDLLOVERRIDES='mshtml=;schtasks.exe=n' \
 		POWERSHELL_TELEMETRY_OPTOUT=1 POWERSHELL_UPDATECHECK=Off \
 		DOTNET_TC_CallCounting=0 DOTNET_EnableWriteXorExecute=0 DOTNET_EnableDiagnostics=0 \
-		DOTNET_gcConcurrent=0 DOTNET_GCHeapHardLimit=40000000 \
+		DOTNET_PROCESSOR_COUNT=1 DOTNET_gcConcurrent=0 DOTNET_GCHeapHardLimit=40000000 \
 		"$@" </dev/null
 }
 

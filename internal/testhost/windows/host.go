@@ -144,7 +144,7 @@ func (h *Host) installStandIns() error {
 // checkout, to a file on the host such as C:\castoff.exe.
 func (h *Host) Build(pkg, windowsPath string) error {
 	_, source, _, _ := runtime.Caller(0)
-	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", h.Path(windowsPath), pkg)
+	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", h.Path(windowsPath), pkg)
 	build.Dir = filepath.Dir(source)
 	build.Env = append(os.Environ(), "GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0", "GOFLAGS=")
 	if output, err := build.CombinedOutput(); err != nil {

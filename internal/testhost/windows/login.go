@@ -14,12 +14,15 @@ import (
 	"github.com/castoff-cli/castoff/internal/testhost/windows/control"
 )
 
-// These are described in package control.
 type (
-	Options = control.Options //nolint:revive // described above
-	Faults  = control.Faults  //nolint:revive // described above
-	State   = control.State   //nolint:revive // described above
-	Task    = control.Task    //nolint:revive // described above
+	// Options say what kind of host a login sees.
+	Options = control.Options
+	// Faults make the stand-ins misbehave.
+	Faults = control.Faults
+	// State is what a login runs, and has asked of the host.
+	State = control.State
+	// Task is a scheduled task.
+	Task = control.Task
 )
 
 // The values of Options.Job, and of the fields of Faults.
