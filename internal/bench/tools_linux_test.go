@@ -32,7 +32,7 @@ const (
 func (l *lab) floor() *exec.Cmd {
 	if _, err := os.Stat(l.path("floor")); err != nil {
 		// These are the flags of sandbox.Castoff.
-		build := l.goTool("build", "-buildvcs=false", "-ldflags=-s -w", "-o", l.path("floor"), "./internal/bench/floor")
+		build := l.goTool("build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", l.path("floor"), "./internal/bench/floor")
 		build.Env = append(os.Environ(), "CGO_ENABLED=0")
 		l.run(build)
 	}

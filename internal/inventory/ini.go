@@ -3,20 +3,19 @@ package inventory
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 )
 
 var (
-	sectionLine = regexp.MustCompile(`^\[([^:\]\s]+)(?::(\w+))?\]\s*(?:[#;].*)?$`)
-	childLine   = regexp.MustCompile(`^([^:\]\s]+)\s*(?:[#;].*)?$`)
+	sectionLine = lazyRegexp(`^\[([^:\]\s]+)(?::(\w+))?\]\s*(?:[#;].*)?$`)
+	childLine   = lazyRegexp(`^([^:\]\s]+)\s*(?:[#;].*)?$`)
 )
 
 // isINI reports whether text has a section or a variable, which a plain list has not.
 func isINI(text string) bool {
 	for _, line := range lines(text) {
 		line, _, _ = strings.Cut(line, "#")
-		if line[0] == '[' && sectionLine.MatchString(line) || strings.Contains(line, "=") {
+		if line[0] == '[' && sectionLine().MatchString(line) || strings.Contains(line, "=") {
 			return true
 		}
 	}
@@ -32,7 +31,7 @@ func (c *catalog) parseINI(file, text string) error {
 		var err error
 		var section []string
 		if line[0] == '[' {
-			section = sectionLine.FindStringSubmatch(line)
+			section = sectionLine().FindStringSubmatch(line)
 		}
 		switch {
 		case section != nil:
@@ -48,7 +47,7 @@ func (c *catalog) parseINI(file, text string) error {
 		case kind == "hosts":
 			err = c.addINIHosts(at, current, line)
 		case kind == "children":
-			if m := childLine.FindStringSubmatch(line); m != nil {
+			if m := childLine().FindStringSubmatch(line); m != nil {
 				current.adopt(c.group(at, m[1]))
 			} else {
 				err = errors.New("expected the name of a group")

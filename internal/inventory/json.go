@@ -4,18 +4,17 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 )
 
-var jsonComment = regexp.MustCompile(`(?m)^[ \t]*(//|#).*`)
+var jsonComment = lazyRegexp(`(?m)^[ \t]*(//|#).*`)
 
 // startsJSON tells JSON from the other things that start with "[": a section, a range, an IPv6 address.
 func startsJSON(text string) bool {
 	for _, line := range lines(text) {
 		if !strings.HasPrefix(line, "//") {
-			return jsonStart.MatchString(line)
+			return jsonStart().MatchString(line)
 		}
 	}
 	return false
@@ -38,7 +37,7 @@ func readJSON(file, text string, visit func(node) error) error {
 	for line := range strings.Lines(text) {
 		// No JSON string spans lines, so such a line can only be a comment.
 		if line = strings.TrimSpace(line); strings.HasPrefix(line, "//") || strings.HasPrefix(line, "#") {
-			text = jsonComment.ReplaceAllString(text, "")
+			text = jsonComment().ReplaceAllString(text, "")
 			break
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -111,7 +110,7 @@ func (l *limiter) split(limit string) []string {
 	var terms []string
 	for _, term := range splitOutsideBrackets(limit, ": \t\n") {
 		// Unlike Ansible's, a name here may end in a port.
-		if len(terms) > 0 && portPattern.MatchString(term) && l.groupByName[term] == nil && l.byName[term] == nil {
+		if len(terms) > 0 && portPattern().MatchString(term) && l.groupByName[term] == nil && l.byName[term] == nil {
 			terms[len(terms)-1] += ":" + term
 		} else {
 			terms = append(terms, term)
@@ -120,7 +119,7 @@ func (l *limiter) split(limit string) []string {
 	return terms
 }
 
-var portPattern = regexp.MustCompile(`^\[?\d[\d*?\[\]:-]*$`)
+var portPattern = lazyRegexp(`^\[?\d[\d*?\[\]:-]*$`)
 
 // evaluate returns which hosts a limit keeps. Whatever their order, plain
 // terms are joined, then those with & intersect, and those with ! take away.

@@ -2,15 +2,14 @@ package inventory
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 )
 
 var (
-	trailingComment = regexp.MustCompile(`\s[#;].*`)
-	capitalisedWord = regexp.MustCompile(`^\p{Lu}\p{Ll}+$`)
+	trailingComment = lazyRegexp(`\s[#;].*`)
+	capitalisedWord = lazyRegexp(`^\p{Lu}\p{Ll}+$`)
 )
 
 const hintList = "write one host a line, as [user@]host[:port]; a table needs a header, such as host,user,port; start other lines with #"
@@ -40,7 +39,7 @@ func (c *catalog) parseList(file, text string) error {
 
 func splitListLine(line string, first, only bool) (specs []string, user string, err error) {
 	if strings.ContainsAny(line, "#;") {
-		line = trailingComment.ReplaceAllString(line, "")
+		line = trailingComment().ReplaceAllString(line, "")
 	}
 	cells := splitOutsideBrackets(line, ",;")
 	for i, cell := range cells {
@@ -62,7 +61,7 @@ func splitListLine(line string, first, only bool) (specs []string, user string, 
 		return words, "", nil
 	case len(words) > 2:
 		return nil, "", errors.New("expected a host, or a host and a user, but found more words")
-	case first && (capitalisedWord.MatchString(words[0]) || columnOf(words[0]).namesHost()):
+	case first && (capitalisedWord().MatchString(words[0]) || columnOf(words[0]).namesHost()):
 		return nil, "", errors.New("cannot tell whether this line is a heading or a host and its user")
 	case strings.Contains(words[0], "@"):
 		return nil, "", errors.New("the host has a user already, and a second word follows it")

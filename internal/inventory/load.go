@@ -8,7 +8,6 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,12 +17,12 @@ import (
 const vaultMark = "$ANSIBLE_VAULT;"
 
 var (
-	keyLine   = regexp.MustCompile(`^(-{4,5} ?BEGIN [A-Z0-9 ]*(KEY|CERTIFICATE)|PuTTY-User-Key-File|(ssh|ecdsa|sk)-\S+ AAAA)`)
-	jsonStart = regexp.MustCompile(`^(\{|\[\s*($|["{\]]|\[\s*($|["{])))`)
-	yamlStart = regexp.MustCompile(`^(---|%YAML|-\s|[^\s=]+\s*:(\s|$))`)
-	hclLine   = regexp.MustCompile(`^[\w-]+ += (\[$|\{$|to(list|map|set)\(|"|<sensitive>)`)
+	keyLine   = lazyRegexp(`^(-{4,5} ?BEGIN [A-Z0-9 ]*(KEY|CERTIFICATE)|PuTTY-User-Key-File|(ssh|ecdsa|sk)-\S+ AAAA)`)
+	jsonStart = lazyRegexp(`^(\{|\[\s*($|["{\]]|\[\s*($|["{])))`)
+	yamlStart = lazyRegexp(`^(---|%YAML|-\s|[^\s=]+\s*:(\s|$))`)
+	hclLine   = lazyRegexp(`^[\w-]+ += (\[$|\{$|to(list|map|set)\(|"|<sensitive>)`)
 	// skippedInFolder is what Ansible leaves out of a folder, but for .ini, which it now reads.
-	skippedInFolder = regexp.MustCompile(`^\.|^(group_vars|host_vars|vars_plugins)$|~$|\.(pyc|pyo|swp|bak|rpm|md|txt|rst|orig|cfg|retry)$`)
+	skippedInFolder = lazyRegexp(`^\.|^(group_vars|host_vars|vars_plugins)$|~$|\.(pyc|pyo|swp|bak|rpm|md|txt|rst|orig|cfg|retry)$`)
 )
 
 // input reads the files that a query names.
@@ -83,7 +82,7 @@ func (c *catalog) loadFolder(in *input, dir string) error {
 		return err
 	}
 	for _, f := range files {
-		if skippedInFolder.MatchString(f.Name()) {
+		if skippedInFolder().MatchString(f.Name()) {
 			continue
 		}
 		load := c.loadFile
@@ -125,16 +124,16 @@ func (c *catalog) parse(file, text string) error {
 		return hinted{at.errorf("the file is encrypted with Ansible Vault"), hintAnsible}
 	case strings.HasPrefix(text, "#!"):
 		return hinted{place{file, 1}.errorf("this is a program, and castoff does not run inventories"), hintAnsible}
-	case hclLine.MatchString(first):
+	case hclLine().MatchString(first):
 		return hinted{at.errorf("this looks like Terraform's output for people"), "use terraform output -json"}
 	case startsJSON(text) || strings.HasPrefix(first, `"`) && first == strings.TrimSpace(text) && isJSON(first):
 		return c.parseJSON(file, text)
 	}
 	h, isTable := findHeader(file, text)
 	switch {
-	case isTable && (h.wide || sepLine.MatchString(first)):
+	case isTable && (h.wide || sepLine().MatchString(first)):
 		return c.parseTable(file, text, h)
-	case yamlStart.MatchString(first):
+	case yamlStart().MatchString(first):
 		root, err := parseYAML(file, text)
 		if err != nil {
 			return err
@@ -165,7 +164,7 @@ func lines(text string) iter.Seq2[int, string] {
 func isKey(text string) bool {
 	starts := []string{"----", "PuTTY", "ssh-", "ecdsa-", "sk-"}
 	for line := range strings.SplitSeq(strings.TrimSpace(text), "\n") {
-		if slices.ContainsFunc(starts, func(s string) bool { return strings.HasPrefix(line, s) }) && keyLine.MatchString(line) {
+		if slices.ContainsFunc(starts, func(s string) bool { return strings.HasPrefix(line, s) }) && keyLine().MatchString(line) {
 			return true
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-var subscript = regexp.MustCompile(`^(.+)\[(?:(-?\d+)|(\d+)[:-](\d*))\]$`)
+var subscript = lazyRegexp(`^(.+)\[(?:(-?\d+)|(\d+)[:-](\d*))\]$`)
 
 // pattern returns the hosts of one of Ansible's patterns. It may match a group that has none.
 func (c *catalog) pattern(term string) (hosts []*entry, matched bool, err error) {
@@ -23,7 +23,7 @@ func (c *catalog) pattern(term string) (hosts []*entry, matched bool, err error)
 	if term[0] == '~' || !strings.Contains(term, "[") {
 		return c.match(term)
 	}
-	m := subscript.FindStringSubmatch(term)
+	m := subscript().FindStringSubmatch(term)
 	if m == nil {
 		hosts, matched, err = c.match(term)
 	} else if hosts, matched, err = c.match(m[1]); len(hosts) > 0 {
@@ -133,10 +133,10 @@ func (c *catalog) addresses() map[string][]*entry {
 	return c.byAddress
 }
 
-var globPart = regexp.MustCompile(`(?s)\[!?\]?[^\]]*\]|.`)
+var globPart = lazyRegexp(`(?s)\[!?\]?[^\]]*\]|.`)
 
 func globToRegexp(glob string) string {
-	return "^" + globPart.ReplaceAllStringFunc(glob, func(part string) string {
+	return "^" + globPart().ReplaceAllStringFunc(glob, func(part string) string {
 		switch {
 		case part == "*":
 			return ".*"

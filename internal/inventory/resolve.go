@@ -97,7 +97,7 @@ func (r *resolver) fail(s Setting, v variable, problem error) {
 		return
 	}
 	r.err = v.at.errorf("%s, which %s needs: %w", v.name, show(r.entry.name), problem)
-	if s&(SettingPassword|SettingSudoPassword) == 0 && trailingComment.MatchString(v.text) {
+	if s&(SettingPassword|SettingSudoPassword) == 0 && trailingComment().MatchString(v.text) {
 		r.err = fmt.Errorf("%w; under [GROUP:vars], a comment needs a line of its own", r.err)
 	}
 	if flag, found := hintOfFlag[s]; found {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 )
@@ -112,8 +111,8 @@ type row struct {
 }
 
 var (
-	windowsName = regexp.MustCompile(`(?i)\bwin(dows|\d|\b)`)
-	unixName    = regexp.MustCompile(`(?i)unix|linux|bsd|mac ?os|darwin|ubuntu|debian|rhel|red ?hat|centos|rocky|alma|fedora|suse|alpine`)
+	windowsName = lazyRegexp(`(?i)\bwin(dows|\d|\b)`)
+	unixName    = lazyRegexp(`(?i)unix|linux|bsd|mac ?os|darwin|ubuntu|debian|rhel|red ?hat|centos|rocky|alma|fedora|suse|alpine`)
 )
 
 func (s *cells) row() (r row, err error) {
@@ -143,9 +142,9 @@ func (s *cells) row() (r row, err error) {
 	}
 	switch system := s.text[roleOS]; {
 	case system == "":
-	case windowsName.MatchString(system):
+	case windowsName().MatchString(system):
 		r.vars = r.vars.with(variable{name: "ansible_shell_type", text: "powershell", at: s.at})
-	case unixName.MatchString(system):
+	case unixName().MatchString(system):
 		r.vars = r.vars.with(variable{name: "ansible_shell_type", text: "sh", at: s.at})
 	}
 	return r, nil
@@ -153,7 +152,7 @@ func (s *cells) row() (r row, err error) {
 
 // targets calls visit for each host of r.
 func (r row) targets(visit func(spec string, t target) error) error {
-	if r.name != "" && rangeSyntax.MatchString(r.address) {
+	if r.name != "" && rangeSyntax().MatchString(r.address) {
 		return fmt.Errorf("the one name %s is given to a range of addresses", show(r.name))
 	}
 	return expand(r.address, func(spec string) error {

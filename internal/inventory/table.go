@@ -2,7 +2,6 @@ package inventory
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -11,10 +10,10 @@ import (
 const headerReach = 30
 
 var (
-	sepLine = regexp.MustCompile(`(?i)^"?sep=([[:punct:]\t])"?[,;\s]*$`)
+	sepLine = lazyRegexp(`(?i)^"?sep=([[:punct:]\t])"?[,;\s]*$`)
 	// alsoHostNames are headings that could well be the first host of a plain list.
 	alsoHostNames = []string{"server", "computer", "machine", "node", "dns", "alias"}
-	totalCell     = regexp.MustCompile(`(?i)^(grand |sub)?(totals?|sum|count)\b:?$`)
+	totalCell     = lazyRegexp(`(?i)^(grand |sub)?(totals?|sum|count)\b:?$`)
 )
 
 // header is the line of a table that names its columns.
@@ -43,7 +42,7 @@ func findHeader(file, text string) (best header, found bool) {
 	for raw := range strings.Lines(text) {
 		n, end = n+1, end+len(raw)
 		line := strings.TrimSpace(raw)
-		if m := sepLine.FindStringSubmatch(strings.TrimSuffix(raw, "\n")); m != nil {
+		if m := sepLine().FindStringSubmatch(strings.TrimSuffix(raw, "\n")); m != nil {
 			commas = m[1]
 			continue
 		}
@@ -51,9 +50,9 @@ func findHeader(file, text string) (best header, found bool) {
 			continue
 		}
 		if seen++; seen == 1 {
-			inYAML = yamlStart.MatchString(line)
+			inYAML = yamlStart().MatchString(line)
 		}
-		if seen > headerReach || sectionLine.MatchString(line) || inYAML && (raw[0] == ' ' || raw[0] == '-') {
+		if seen > headerReach || sectionLine().MatchString(line) || inYAML && (raw[0] == ' ' || raw[0] == '-') {
 			break
 		}
 		for _, comma := range []byte(commas) {
@@ -138,7 +137,7 @@ func (c *catalog) parseTable(file, text string, h header) error {
 		if len(record) > len(columns) && filled(record[len(columns):]) > 0 {
 			return s.at.errorf("more cells than the header at line %d has columns; put a cell that holds %q in quotes", h.line, h.comma)
 		}
-		if totalCell.MatchString(strings.TrimSpace(record[0])) {
+		if totalCell().MatchString(strings.TrimSpace(record[0])) {
 			return s.at.errorf("this looks like a row of totals, not a host; delete it, or start it with #")
 		}
 		for i, cell := range record[:min(len(record), len(columns))] {

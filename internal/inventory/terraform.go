@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -12,11 +11,11 @@ import (
 // Outputs hold ids, regions and passwords as well as hosts, and only their
 // names and the shapes of their values tell them apart.
 var (
-	hostsOutput = regexp.MustCompile(`(?i)(^|[_-])(ips?|ipv[46]s?|hosts?|hostnames?|address(es)?|addrs?|dns|fqdns?|servers|nodes|machines|inventory)($|[_-])`)
-	otherOutput = regexp.MustCompile(`(?i)(^|[_-])(id|arn|url|uri|email|file|path|bucket|endpoint|zone|az|region|location|cidr|` +
+	hostsOutput = lazyRegexp(`(?i)(^|[_-])(ips?|ipv[46]s?|hosts?|hostnames?|address(es)?|addrs?|dns|fqdns?|servers|nodes|machines|inventory)($|[_-])`)
+	otherOutput = lazyRegexp(`(?i)(^|[_-])(id|arn|url|uri|email|file|path|bucket|endpoint|zone|az|region|location|cidr|` +
 		`key|password|secret|token|version|tag|label|user|username|port|count|type|size|image|ami|command)s?$`)
-	byKey      = regexp.MustCompile(`(?i)[_-](by|per)[_-].*`)
-	domainName = regexp.MustCompile(`\.\pL[\pL\d-]*\pL\.?$`)
+	byKey      = lazyRegexp(`(?i)[_-](by|per)[_-].*`)
+	domainName = lazyRegexp(`\.\pL[\pL\d-]*\pL\.?$`)
 )
 
 func isTerraform(root node) bool {
@@ -81,7 +80,7 @@ func (h *harvest) keep(s *cells, label, name string, groups []string) {
 		err = r.targets(func(spec string, t target) error {
 			if isIP(t.address) || strings.Contains(spec, "://") {
 				h.certain++
-			} else if domainName.MatchString(t.address) {
+			} else if domainName().MatchString(t.address) {
 				h.domains++
 			}
 			return nil
@@ -109,7 +108,7 @@ func isObject(n node) bool {
 		if field.kind >= list || slices.Contains(alsoHostNames, field.key) {
 			return false
 		}
-		return c.namesHost() || (c.role != unused || otherOutput.MatchString(field.key)) && !isIP(field.text) && !domainName.MatchString(field.text)
+		return c.namesHost() || (c.role != unused || otherOutput().MatchString(field.key)) && !isIP(field.text) && !domainName().MatchString(field.text)
 	})
 }
 
@@ -164,9 +163,9 @@ func (c *catalog) addOutputs(file string, root node) error {
 		sensitive, _ := output.get("sensitive")
 		h := &harvest{file: file}
 		h.walk(value, output.key, "", []string{output.key})
-		subject := byKey.ReplaceAllString(output.key, "")
-		other, isCollection := otherOutput.MatchString(subject), value.kind >= list
-		called := !other && hostsOutput.MatchString(subject)
+		subject := byKey().ReplaceAllString(output.key, "")
+		other, isCollection := otherOutput().MatchString(subject), value.kind >= list
+		called := !other && hostsOutput().MatchString(subject)
 		switch {
 		case len(h.rows) == 0:
 			c.group(output.at(file), output.key)

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -77,7 +76,7 @@ func (n node) variables(file string) variables {
 
 var (
 	varsExtensions = []string{"", ".yml", ".yaml", ".json"}
-	vaultFileName  = regexp.MustCompile(`(?i)vault|secret`)
+	vaultFileName  = lazyRegexp(`(?i)vault|secret`)
 )
 
 // varsFolder is a group_vars or host_vars folder. Its files are read on
@@ -159,7 +158,7 @@ func (f *varsFolder) loadFile(path string, inFolder bool) (variables, error) {
 	if strings.HasPrefix(text, vaultMark) {
 		// By Ansible's convention GROUP/vault holds only values that templates
 		// in the files beside it refer to, and those are reported if needed.
-		if inFolder && vaultFileName.MatchString(filepath.Base(path)) {
+		if inFolder && vaultFileName().MatchString(filepath.Base(path)) {
 			f.warn(path + " is encrypted, and was left out")
 			return nil, nil
 		}

@@ -3,7 +3,6 @@ package inventory
 import (
 	"errors"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -11,8 +10,8 @@ import (
 )
 
 var (
-	yamlError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
-	tabIndent = regexp.MustCompile(`(?m)^ *\t`)
+	yamlError = lazyRegexp(`^yaml: (?:line (\d+): )?(.*)`)
+	tabIndent = lazyRegexp(`(?m)^ *\t`)
 )
 
 func parseYAML(file, text string) (node, error) {
@@ -41,7 +40,7 @@ func parseYAML(file, text string) (node, error) {
 
 func badYAML(file, text string, err error) error {
 	at, reason := place{file, 1}, "it cannot be parsed"
-	if m := yamlError.FindStringSubmatch(err.Error()); m != nil {
+	if m := yamlError().FindStringSubmatch(err.Error()); m != nil {
 		if reason = m[2]; m[1] != "" {
 			at.line, _ = strconv.Atoi(m[1])
 		}
@@ -52,7 +51,7 @@ func badYAML(file, text string, err error) error {
 		before, _, _ := strings.Cut(text, "*"+name)
 		at.line, reason = 1+strings.Count(before, "\n"), "a value starts with * but names no anchor; put it in quotes"
 	}
-	if tabIndent.MatchString(text) {
+	if tabIndent().MatchString(text) {
 		reason += "; YAML is indented with spaces, and this file has tabs"
 	} else if strings.Contains(text, "\u00a0") {
 		reason += "; this file has no-break spaces, which YAML does not take for spaces"

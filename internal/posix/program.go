@@ -57,6 +57,7 @@ func program(c *protocol.Call, standalone bool) string {
 // listing the variables that they use, and calling shelter in main.sh.
 func assemble(names []string) string {
 	var text strings.Builder
+	text.Grow(64 << 10)
 	for _, name := range names {
 		for line := range strings.Lines(scripts.Source("sh/" + name + ".sh")) {
 			if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
@@ -64,7 +65,13 @@ func assemble(names []string) string {
 			}
 		}
 	}
-	return text.String() + "castoff_variables=" + quote(strings.Join(variables(text.String()+requestVariables), " ")) + "\nshelter\n"
+	used := variables(text.String() + requestVariables)
+	text.WriteString(`castoff_variables="` + strings.Join(used, "= ") + "=\"\ncastoff_inherited=\"")
+	for _, name := range used {
+		text.WriteString("${" + name + "+ " + name + "}")
+	}
+	text.WriteString("\"\nshelter\n")
+	return text.String()
 }
 
 // variables lists the lower-case names that text expands or assigns.

@@ -24,7 +24,8 @@ verb_launch() {
 	outcome=queued
 	! has_started || outcome=started
 	[ "$decision" != kept ] || outcome=kept
-	report tail
+	claimed=
+	report_observed tail
 	say outcome "$outcome" "${run##*-}"
 	[ -z "$ready_kind" ] || await_ready
 }

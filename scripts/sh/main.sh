@@ -4,6 +4,8 @@
 #
 # POSIX sh has only global variables, and they cross these files:
 #   castoff_program, castoff_request   this text, and the call as assignments
+#   castoff_variables                  "NAME= " for each variable of this text
+#   castoff_inherited                  those of them that were already set
 #   jobs, job_dir, run                 absolute folders
 #   r_*                                the record that was loaded last
 # Times are in hundredths of a second. Functions answer in variables rather than
@@ -27,9 +29,8 @@ finish() { say 'done'; }
 # exported would otherwise reach the payload changed, so it is put aside.
 shelter() {
 	set +ae -u
-	for castoff_name in $castoff_variables; do
-		eval "if [ \"\${$castoff_name+set}\" ]; then put_aside \"\$$castoff_name\"; fi; $castoff_name="
-	done
+	for castoff_name in $castoff_inherited; do eval "put_aside \"\$$castoff_name\""; done
+	eval "$castoff_variables"
 	newline='
 '
 }

@@ -51,11 +51,11 @@ look_up() {
 		return
 	fi
 	stat=
-	{ while IFS= read -r line; do stat=$stat$line; done <"/proc/$1/stat"; } 2>/dev/null
-	p_pid=${stat%% *}
-	# The name before the last ") " may hold anything.
+	{ read -r p_pid stat && while IFS= read -r line; do stat=$stat$line; done; } 2>/dev/null <"/proc/$1/stat"
+	# The name before the last ")" may hold anything. For dash, ## would take quadratic time.
+	while :; do case $stat in *\)*) stat=${stat#*\)} ;; *) break ;; esac; done
 	# shellcheck disable=SC2086
-	set -- ${stat##*) }
+	set -- $stat
 	[ $# -ge 20 ] || return 1
 	[ "$1" != Z ] || [ "${18}" -gt 1 ] || return 1
 	p_parent=$2 p_session=$4 p_start=${20}

@@ -43,11 +43,14 @@ parse_record() {
 note() {
 	load
 	[ -n "$r_lines" ] || return 1
-	{ printf '%s%s .\n' "$r_torn" "$*" >>"$run/record"; } 2>/dev/null
+	append "$@"
 	set -- $?
 	load
 	return "$1"
 }
+
+# append WORD... is for a record that has just been loaded, and a line that claims nothing.
+append() { { printf '%s%s .\n' "$r_torn" "$*" >>"$run/record"; } 2>/dev/null; }
 
 # is_listed says that the loaded run is past the moment of its making.
 is_listed() { [ -n "$r_launcher" ] || [ -e "$run/heartbeat" ]; }

@@ -32,6 +32,10 @@ no_job() {
 # ended badly, or with "always", the last lines of its log go too.
 report() {
 	observe
+	report_observed "$@"
+}
+
+report_observed() {
 	entry=${run#"$jobs"/}
 	block="::$mark:: run ${entry%/*} ${entry##*-}$newline::$mark:: path $run$newline$r_lines"
 	[ -z "$launcher_up" ] || add fact launcher

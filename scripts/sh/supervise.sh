@@ -42,7 +42,7 @@ take_run() {
 		echo "cannot write in $run: the disk is full or read-only"
 		return 1
 	fi
-	[ "$r_supervisor" = "$self" ] && note tree "$limit_mark" "$foreign" "${autogroup:--}" "$own_cgroup"
+	[ "$r_supervisor" = "$self" ] && append tree "$limit_mark" "$foreign" "${autogroup:--}" "$own_cgroup"
 }
 
 wait_for_turn() {
