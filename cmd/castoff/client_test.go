@@ -3,7 +3,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -81,25 +79,7 @@ func writeFile(t testing.TB, path, text string) {
 type call struct {
 	*exec.Cmd
 	t              testing.TB
-	stdout, stderr output
-}
-
-// An output can be read while the program writes to it.
-type output struct {
-	mu     sync.Mutex
-	buffer bytes.Buffer
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.buffer.Write(p)
-}
-
-func (o *output) String() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.buffer.String()
+	stdout, stderr sandbox.Buffer
 }
 
 // command prepares castoff with the words of line, and then args as they are.
@@ -161,7 +141,7 @@ func (k *call) interrupt(signal syscall.Signal) (code int) {
 }
 
 // await waits for text to appear in one of the call's outputs.
-func (k *call) await(o *output, text string) *call {
+func (k *call) await(o *sandbox.Buffer, text string) *call {
 	k.t.Helper()
 	if !eventually(func() bool { return strings.Contains(o.String(), text) }) {
 		k.t.Fatalf("%q never appeared: %s", text, k)
@@ -169,7 +149,7 @@ func (k *call) await(o *output, text string) *call {
 	return k
 }
 
-func (k *call) expect(o *output, texts ...string) {
+func (k *call) expect(o *sandbox.Buffer, texts ...string) {
 	k.t.Helper()
 	for _, text := range texts {
 		if !strings.Contains(o.String(), text) {

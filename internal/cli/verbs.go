@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -119,6 +121,10 @@ func (a *app) onHosts(cmd *cobra.Command, job string, task func(*reporter) fleet
 		return err
 	}
 	defer s.close()
+	if os.Getenv("GOGC") == "" {
+		// Connections leave much garbage in a small heap, and by default collecting it is a tenth of their cost.
+		debug.SetGCPercent(200)
+	}
 
 	r := a.newReporter(cmd, job, s.hosts)
 	f := fleet.Fleet{

@@ -4,8 +4,6 @@ package examples
 
 import (
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -45,7 +43,7 @@ func TestRunbooks(t *testing.T) {
 			// ssh finds the home folder through the account, not through HOME.
 			shim := fmt.Sprintf("#!/bin/sh\nexec %s -F \"$HOME/.ssh/config\" \"$@\"\n", need.Program(t, "ssh"))
 			must(t, os.WriteFile(filepath.Join(d.root, "bin/ssh"), []byte(shim), 0o755))
-			d.ids["15432"] = strconv.Itoa(freePort(t))
+			d.ids["15432"] = strconv.Itoa(sandbox.FreePort(t))
 			d.follow(s)
 		})
 	}
@@ -88,19 +86,4 @@ func typed(s section) (text string) {
 		text += c.line + "\n"
 	}
 	return text
-}
-
-// freePort stays below the ports that the kernel hands out, so that no other
-// test takes it before the job does.
-func freePort(t testing.TB) int {
-	t.Helper()
-	for range 1000 {
-		port := 20000 + rand.IntN(10000)
-		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
-			must(t, listener.Close())
-			return port
-		}
-	}
-	t.Fatal("no free port")
-	return 0
 }

@@ -38,7 +38,7 @@ func TestTunnel(t *testing.T) {
 			service := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
 			defer service.Close()
 			d.addHost("bastion")
-			port := freePort(t)
+			port := sandbox.FreePort(t)
 			d.setVariables(map[string]any{
 				"ssh_config": d.home + "/.ssh/config", "bastion": "bastion", "target": service.Listener.Addr().String(), "local_port": port,
 			})

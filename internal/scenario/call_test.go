@@ -3,7 +3,6 @@
 package scenario
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -23,7 +21,7 @@ type call struct {
 	t              *testing.T
 	line           string
 	process        *os.Process
-	stdout, stderr buffer
+	stdout, stderr sandbox.Buffer
 	limit          *time.Timer
 	done           chan struct{}
 	code           int
@@ -192,23 +190,6 @@ func (c *call) lists(conditions ...string) []row {
 func (c *call) gives(code int, conditions string) row {
 	c.t.Helper()
 	return c.exits(code).lists(conditions)[0]
-}
-
-type buffer struct {
-	mu   sync.Mutex
-	data bytes.Buffer
-}
-
-func (b *buffer) Write(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.data.Write(p)
-}
-
-func (b *buffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.data.String()
 }
 
 func clip(text string) string {

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/castoff-cli/castoff/internal/testhost/relay"
+	"github.com/castoff-cli/castoff/internal/testhost/sandbox"
 	"github.com/castoff-cli/castoff/internal/testhost/sshserver"
 )
 
@@ -146,7 +147,7 @@ func TestBootingHost(t *testing.T) {
 	folder, home := scratch(t), scratch(t)
 	key, err := sshserver.WriteKey(filepath.Join(folder, "key"))
 	must(t, err)
-	addr := "127.0.0.1:" + strconv.Itoa(freePort(t))
+	addr := "127.0.0.1:" + strconv.Itoa(sandbox.FreePort(t))
 	u := newLogin(t, sshHost(t, "ops", addr, filepath.Join(folder, "key"), home))
 	u.hold("a").gives(125, "outcome=not_started error~refused")
 

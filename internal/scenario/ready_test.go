@@ -4,16 +4,14 @@ package scenario
 
 import (
 	"fmt"
-	"math/rand/v2"
-	"net"
 
 	"strconv"
-	"sync/atomic"
-	"testing"
+
+	"github.com/castoff-cli/castoff/internal/testhost/sandbox"
 )
 
 func ready(u *user) {
-	port := strconv.Itoa(freePort(u))
+	port := strconv.Itoa(sandbox.FreePort(u))
 	listen := fmt.Sprintf(u.pick(
 		`PATH=$PATH:/usr/bin perl -MIO::Socket -e '$s = IO::Socket::INET->new(Listen => 5, LocalAddr => "127.0.0.1:%s") or die; sleep 600' &`,
 		`$listener = [Net.Sockets.TcpListener]::new([Net.IPAddress]::Loopback, %s); $listener.Start()`), port)
@@ -53,23 +51,4 @@ func ready(u *user) {
 	u.hold("second", "-n", "second", "--ready", "port:"+port).gives(125, "outcome=refused error~"+port)
 	u.json("stop", "port").gives(0, "state=stopped")
 	u.castoff("run", "--settle", "0s", "--ready", "port:"+port, "--start-timeout", "10m", "-n", "bad", "-c", "echo sorry; exit 6").exits(6).says("sorry")
-}
-
-var (
-	firstPort  = rand.IntN(10000)
-	portsTaken atomic.Int32
-)
-
-// freePort stays below the range from which the kernel hands ports to others.
-func freePort(t testing.TB) int {
-	t.Helper()
-	for range 1000 {
-		port := 20000 + (firstPort+int(portsTaken.Add(1)))%10000
-		if listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil {
-			must(t, listener.Close())
-			return port
-		}
-	}
-	t.Fatal("no free port")
-	return 0
 }
