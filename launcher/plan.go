@@ -107,7 +107,7 @@ func (p *Plan) job(os transport.OS, sudo bool) (protocol.Job, []string, error) {
 	}
 	switch r := &p.request; {
 	case r.Detach != "auto" && !slices.Contains(methods, r.Detach):
-		return protocol.Job{}, nil, fmt.Errorf("--detach %s is not for this kind of host, which has %v", r.Detach, methods)
+		return protocol.Job{}, nil, &failure{text: "--detach " + string(r.Detach) + " is not for this kind of host", hint: "leave out --detach, and each host uses what it has"}
 	case r.System && os != transport.Windows:
 		return protocol.Job{}, nil, &failure{text: "--system is for Windows hosts", hint: "on Unix, --sudo runs the payload as root"}
 	case sudo && os == transport.Windows:
@@ -123,8 +123,8 @@ func (p *Plan) job(os transport.OS, sudo bool) (protocol.Job, []string, error) {
 	return job, ready.notes, nil
 }
 
-// hashContent covers what makes two requests the same, apart from environment
-// and privilege. Hosts remember it for --once, so it is part of the format.
+// hashContent covers what makes two requests the same, apart from environment,
+// working folder and privilege. Hosts remember it for --once, so it is part of the format.
 func hashContent(job *protocol.Job) []byte {
 	h := sha256.New()
 	field := func(label string, data []byte) {
@@ -136,7 +136,7 @@ func hashContent(job *protocol.Job) []byte {
 	}
 	field("line", []byte(job.Line))
 	field("program", []byte(job.Program))
-	field("cwd", []byte(job.Cwd))
+	field("cwd", nil) // Only the host can tell that two paths are one folder, so it adds that.
 	for _, word := range job.Interpreter {
 		field("interpreter", []byte(word))
 	}

@@ -87,7 +87,6 @@ func TestWhatMakesARequestTheSame(t *testing.T) {
 		"script":      key(false, func(r *Request) { r.Script = []byte("id -u\n") }),
 		"arguments":   key(false, func(r *Request) { r.Args = []string{"a b"} }),
 		"environment": key(false, func(r *Request) { r.Env = []string{"A=1", "B=3"} }),
-		"folder":      key(false, func(r *Request) { r.Cwd = "/tmp" }),
 		"interpreter": key(false, func(r *Request) { r.Interpreter = []string{"bash"} }),
 		"files":       key(false, func(r *Request) { r.Files = []string{"doc.go"} }),
 	} {

@@ -100,22 +100,24 @@ func newRun(f *protocol.Facts) Run {
 func stateOf(f *protocol.Facts) (state State, reason string) {
 	over := f.Exited || !f.SupervisorAlive && !f.PayloadAlive && !f.LauncherAlive
 	switch {
+	case f.Survivors:
+		reason = "some of its processes could not be ended"
+	case f.Swept && f.Stop == "":
+		reason = "the processes that it left have been stopped"
+	}
+	switch {
 	case f.Cancelled:
 		return Stopped, "cancelled before it started"
+	case over && f.Stop == string(TimedOut):
+		return TimedOut, reason
 	case over && f.Stop != "":
-		if f.Survivors {
-			reason = "some of its processes could not be ended"
-		}
-		if f.Stop == string(TimedOut) {
-			return TimedOut, reason
-		}
 		return Stopped, reason
 	case f.Exited && f.Code == nil:
 		return Failed, "the payload never started; the log says why"
 	case f.Exited && *f.Code == 0:
-		return Succeeded, ""
+		return Succeeded, reason
 	case f.Exited:
-		return Failed, ""
+		return Failed, reason
 	case f.Deleted || !f.SupervisorAlive && !f.LauncherAlive:
 		return Lost, whyLost(f)
 	case f.LauncherAlive:

@@ -16,15 +16,15 @@ const minReconnect = 5 * time.Minute
 func (h *Host) reconnectFor() time.Duration { return max(h.WaitForHost, minReconnect) }
 
 // Wait returns the job's latest run once it has ended, reconnecting as needed.
-// With an error it returns the run as it was last seen, if it was.
+// With an error it returns the run as it was last seen, if it was. If the
+// connection had been lost, a run that had started then has no state.
 func (h *Host) Wait(ctx context.Context, ref Ref) (Run, error) {
 	c, err := ref.call(protocol.Wait)
 	if err != nil {
 		return Run{}, during("wait", ref.Name, err)
 	}
-	w := &watching{host: h, call: c}
-	err = w.pursue(ctx)
-	return w.run, during("wait", ref.Name, err)
+	run, err := (&watching{host: h, call: c}).watch(ctx)
+	return run, during("wait", ref.Name, err)
 }
 
 // LogOptions say which part of a log to read.
@@ -46,9 +46,8 @@ func (h *Host) Logs(ctx context.Context, ref Ref, out io.Writer, o LogOptions) (
 	if c.Follow = o.Follow; o.Tail != nil {
 		c.Tail = max(*o.Tail, 0)
 	}
-	w := &watching{host: h, call: c, out: out}
-	err = w.pursue(ctx)
-	return w.run, during("logs", ref.Name, err)
+	run, err := (&watching{host: h, call: c, out: out}).watch(ctx)
+	return run, during("logs", ref.Name, err)
 }
 
 // watching is one Wait or Logs, across its connections. Its call is kept ready
@@ -61,6 +60,21 @@ type watching struct {
 	run    Run
 	// heard is set when the present connection has shown that it works.
 	heard bool
+	// outOfTouch is set from the loss of a connection until the run is seen again.
+	outOfTouch bool
+}
+
+// watch passes off nothing old as current.
+func (w *watching) watch(ctx context.Context) (Run, error) {
+	err := w.pursue(ctx)
+	if err != nil {
+		w.run.HeartbeatAge = nil
+		// A queued run keeps its state, by which a caller knows to cancel it.
+		if w.outOfTouch && (w.run.State == Running || w.run.State == Stalled) {
+			w.run.State = ""
+		}
+	}
+	return w.run, err
 }
 
 func (w *watching) pursue(ctx context.Context) error {
@@ -73,6 +87,7 @@ func (w *watching) pursue(ctx context.Context) error {
 	for {
 		w.heard = false
 		x, err := h.call(ctx, w.call, nil, w.newExchange)
+		w.outOfTouch = w.outOfTouch || isLost(err)
 		switch {
 		case w.outErr != nil:
 			return w.outErr
@@ -112,7 +127,7 @@ func (w *watching) checkEnd() error {
 func (w *watching) newExchange() *exchange {
 	x := &exchange{patience: replyTimeout}
 	x.onRun = func(f *protocol.Facts) {
-		w.run = newRun(f)
+		w.run, w.outOfTouch = newRun(f), false
 		if runPattern.MatchString(f.ID) {
 			w.call.Run = f.ID
 		}

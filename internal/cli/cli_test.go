@@ -176,6 +176,14 @@ func TestAnEndlessLineIsSplitBetweenCharacters(t *testing.T) {
 	}
 }
 
+func TestClipMarksItsCut(t *testing.T) {
+	for width, want := range map[int]string{15: "1s: 10 running", 14: "1s: 10 running", 13: "1s: 10 run...", 5: "1s..."} {
+		if got := clip("1s: 10 running", width); got != want {
+			t.Errorf("at %d columns: %q, want %q", width, got, want)
+		}
+	}
+}
+
 func TestRanges(t *testing.T) {
 	for names, want := range map[string]string{
 		"web08 web09 web10 web12":             "web[08:10] web12",

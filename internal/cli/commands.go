@@ -205,8 +205,8 @@ func (a *app) completionCommand() *cobra.Command {
 		Annotations: synopsis("bash|zsh|fish|powershell"),
 		Short:       "print a shell's completion script",
 		Long:        `Prints a script that makes the shell complete castoff's verbs, flags and their values.`,
-		Example: `castoff completion bash > ~/.local/share/bash-completion/completions/castoff
-castoff completion fish > ~/.config/fish/completions/castoff.fish`,
+		Example: `castoff completion fish > ~/.config/fish/completions/castoff.fish
+source <(castoff completion bash)`,
 		ValidArgs: []string{"bash", "zsh", "fish", "powershell"},
 		RunE:      a.completion,
 	}

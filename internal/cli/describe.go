@@ -18,10 +18,10 @@ func (r *reporter) label(result fleet.Result) string {
 		return "cancelled"
 	case result.Outcome == launcher.OutcomeSkipped:
 		return "skipped"
-	case result.Outcome != "" && run.State.Ended() && confirmed(result):
-		return spaced(run.State)
 	case errors.Is(result.Err, launcher.ErrNotReady):
 		return "not ready"
+	case result.Outcome != "" && run.State.Ended() && confirmed(result):
+		return spaced(run.State)
 	case r.request.Ready != "" && result.Err == nil && result.Outcome == launcher.OutcomeStarted:
 		return "started and ready"
 	case result.Outcome != "":
@@ -146,6 +146,8 @@ func (r *reporter) trouble(result fleet.Result) string {
 		return why + "; the job has ended"
 	case run.State != "":
 		return why + "; the job goes on"
+	case run.ID != "":
+		return why + " while the host was out of reach; the job may still be running"
 	}
 	return why + " before the host answered"
 }
@@ -161,6 +163,8 @@ func (r *reporter) hint(result fleet.Result) string {
 		return suggest("to see whether it started: ", "status")
 	case result.CancelErr != nil:
 		return suggest("to cancel it: ", "stop")
+	case result.Err == nil && result.JobFailed && run.State == launcher.Lost:
+		return suggest("to end whatever is left of it: ", "stop")
 	case errors.Is(result.Err, launcher.ErrNotReady), result.Err == nil && result.JobFailed && !r.follow:
 		return suggest("to read the log: ", "logs")
 	case result.Err == nil || run.State == "" || run.State.Ended() || r.verb == "stop" || result.Outcome != "" && !confirmed(result):

@@ -57,11 +57,10 @@ func (a *app) selectHosts(cmd *cobra.Command) (*selection, error) {
 	}
 	var err error
 	s.hosts, err = inventory.Select(inventory.Query{
-		Hosts: a.hostArgs, Files: a.inventories, Limits: a.limits, Stdin: os.Stdin, Ignore: s.dispensable(cmd), Warn: a.warn,
+		Hosts: a.hostArgs, Files: a.inventories, Limits: a.limits, Stdin: os.Stdin, Ignore: s.dispensable(cmd),
+		// Even with -q: the wrong hosts may be about to be changed.
+		Warn: func(text string) { a.screen.say(prefixLines("castoff: warning: ", text)) },
 	})
-	if errors.Is(err, inventory.ErrNothingToRedo) {
-		return nil, withHint("there is nothing left to do", "%w", err)
-	}
 	if err != nil {
 		return nil, err
 	}

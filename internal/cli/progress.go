@@ -77,6 +77,9 @@ func (r *reporter) progressText() string {
 	case seen:
 		return host + escape(s.Name) + " " + spaced(s.State) + ", waited " + elapsed
 	default:
+		if r.request.Ready != "" {
+			return host + "not ready after " + elapsed + " (" + escape(r.request.Ready) + ")"
+		}
 		return host + "no result after " + elapsed
 	}
 	return ""
@@ -98,14 +101,20 @@ func bar(done, total, width int) string {
 	return "[" + strings.Repeat("#", full) + strings.Repeat(".", width-full) + "]"
 }
 
-// clip cuts text to a terminal's width, taking each character beyond ASCII to be wide.
+// clip cuts text to a terminal's width, taking each character beyond ASCII to be
+// wide. It marks the cut, or half of a number would pass for a smaller one.
 func clip(text string, width int) string {
+	const mark = "..."
+	keep := 0
 	for i, c := range text {
+		if width >= len(mark) {
+			keep = i
+		}
 		if width--; c > '~' {
 			width--
 		}
 		if width < 0 {
-			return text[:i]
+			return text[:keep] + mark
 		}
 	}
 	return text

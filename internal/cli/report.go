@@ -142,6 +142,9 @@ func (r *reporter) onResults(results []fleet.Result) {
 		default:
 			out = append(out, r.resultLines(result, "", r.screen.out)...)
 		}
+		if run := lastRun(result); r.verb == "logs" && !r.follow && !r.quiet && result.Err == nil && run.PID == 0 && run.State != launcher.Failed {
+			messages.WriteString(r.prefix(result.Index) + escape("run "+run.ID+" has no log: it is "+spaced(run.State)+", and has not run; --run picks another") + "\n")
+		}
 		if !r.folded && !r.hushed() && (r.alone() || !result.Untried) {
 			messages.WriteString(r.complaint(result))
 		}

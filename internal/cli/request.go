@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -56,6 +57,7 @@ func (a *app) payload(cmd *cobra.Command, r *launcher.Request, args []string) (e
 		return withHint(seeHelp(cmd), "nothing to start: give a SCRIPT, -c LINE or --exec PROGRAM")
 	}
 	r.Args = args[1:]
+	a.warnOfLateFlags(cmd, args)
 	switch {
 	case a.exec:
 		r.Program = args[0]
@@ -70,6 +72,16 @@ func (a *app) payload(cmd *cobra.Command, r *launcher.Request, args []string) (e
 		}
 	}
 	return err
+}
+
+// warnOfLateFlags catches the flags whose loss would do harm without a sign.
+func (a *app) warnOfLateFlags(cmd *cobra.Command, args []string) {
+	for _, arg := range args[1:] {
+		flag, _, _ := strings.Cut(arg, "=")
+		if cmd.ArgsLenAtDash() < 0 && slices.Contains([]string{"--limit", "--batch", "--max-failures", "--once", "--wait"}, flag) {
+			a.warn(fmt.Sprintf("%s comes after %s, so it goes to the payload and not to castoff; -- before %[2]s says that you mean it", flag, args[0]))
+		}
+	}
 }
 
 func readScriptFile(path string) ([]byte, error) {

@@ -110,7 +110,7 @@ func (d *desk) follow(s section) string {
 var (
 	runID = regexp.MustCompile(`\b[0-9a-f]{16}\b`)
 	// progress lines come and go with the speed of the machine.
-	progress = regexp.MustCompile(`^castoff: (\d+/\d+ hosts done after |\S+: (no result after |\S+ (running \(|\w+, waited |queued at position |started after waiting )))`)
+	progress = regexp.MustCompile(`^castoff: (\d+/\d+ hosts done after |\S+: (no result after |not ready after |\S+ (running \(|\w+, waited |queued at position |started after waiting )))`)
 	// varying are pids, times, ages and home folders. No exit code in the
 	// pages stands where a pid does.
 	varying = []*regexp.Regexp{

@@ -65,6 +65,9 @@ func (t *turn) poll(ctx context.Context, known launcher.Run) (launcher.Run, erro
 		runs, err := t.host.Status(ctx, ref)
 		if err != nil || len(runs) == 0 {
 			failingSince = cmp.Or(failingSince, time.Now())
+			if known.HeartbeatAge = nil; known.State != launcher.Queued && ctx.Err() == nil {
+				known.State = "" // Nothing old may pass for current.
+			}
 			if err = cmp.Or(err, launcher.ErrNoJob); final(err) || time.Since(failingSince) > patience {
 				return known, err
 			}

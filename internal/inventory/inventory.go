@@ -12,9 +12,9 @@ import (
 // MaxHosts is the most hosts that a query may name, before limits narrow them.
 const MaxHosts = 100_000
 
-// ErrNothingToRedo is wrapped by Select's error when a limit of the form @FILE
+// errNothingToRedo is in Select's error when a limit of the form @FILE
 // records no host that needs another try.
-var ErrNothingToRedo = errors.New("no host needs another try")
+var errNothingToRedo = errors.New("no host in it needs another try")
 
 // Query says which hosts the user wants.
 type Query struct {

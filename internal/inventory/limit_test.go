@@ -105,7 +105,7 @@ func TestLimitToEarlierResults(t *testing.T) {
 
 func TestNothingToRedoIsNeverAGuess(t *testing.T) {
 	const good = `{"host":"a","outcome":"started"}` + "\n"
-	if hosts, err := redo([]byte(good)); !errors.Is(err, ErrNothingToRedo) || hosts != nil {
+	if hosts, err := redo([]byte(good)); !errors.Is(err, errNothingToRedo) || hosts != nil {
 		t.Errorf("got %v, %v", hosts, err)
 	}
 	for text, want := range map[string]string{
@@ -121,7 +121,7 @@ func TestNothingToRedoIsNeverAGuess(t *testing.T) {
 	} {
 		t.Run(strings.TrimPrefix(text, good), func(t *testing.T) {
 			hosts, err := redo([]byte(text))
-			if expectError(t, hosts, err, want); errors.Is(err, ErrNothingToRedo) {
+			if expectError(t, hosts, err, want); errors.Is(err, errNothingToRedo) {
 				t.Error("it passed for nothing to redo")
 			}
 		})

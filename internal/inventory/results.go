@@ -51,7 +51,7 @@ func (l *limiter) file(path string) ([]*entry, error) {
 		hosts, empty = append(hosts, found...), false
 	}
 	if empty {
-		// Not ErrNothingToRedo: a command that died, or the shell's ">", leaves the same.
+		// Not errNothingToRedo: a command that died, or the shell's ">", leaves the same.
 		return nil, place{file: file}.errorf("the file is empty, so it does not say which hosts need another try")
 	}
 	return hosts, nil
@@ -97,8 +97,9 @@ func (l *limiter) results(file, text string) ([]*entry, error) {
 		return nil, place{file: file}.errorf("the file holds no results")
 	}
 	var hosts []*entry
-	seen := map[string]bool{}
+	seen, mentioned := map[string]bool{}, map[string]bool{}
 	for _, j := range jobs {
+		mentioned[j.host] = true
 		if !redo[j] || seen[j.host] {
 			continue
 		}
@@ -107,8 +108,18 @@ func (l *limiter) results(file, text string) ([]*entry, error) {
 		}
 		hosts = append(hosts, l.byName[j.host]...)
 	}
+	// A client that was killed leaves whole lines, but not all of them.
+	var absent []string
+	for _, e := range l.hosts {
+		if !mentioned[e.name] {
+			absent = append(absent, e.name)
+		}
+	}
+	if absent != nil {
+		l.warn("--limit: " + file + " has no result for " + some(absent) + ", which it therefore leaves out")
+	}
 	if len(seen) == 0 {
-		l.nothingToRedo = place{file: file}.wrap(ErrNothingToRedo)
+		l.nothingToRedo = place{file: file}.wrap(errNothingToRedo)
 	}
 	return hosts, nil
 }

@@ -1,6 +1,7 @@
 package posix
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strconv"
@@ -144,12 +145,15 @@ func batches(step string, paths []string) (text string) {
 	return text
 }
 
-// Standalone returns a launcher that holds its whole request. It runs in a
-// subshell, so that it can stand among other lines of a script.
+// Standalone returns a launcher that holds its whole request. It runs in a shell
+// of its own, so that it can stand among other lines of a script, whatever
+// options, variables and functions they have set.
 func Standalone(c *protocol.Call) ([]byte, error) {
 	files, _ := manifest(c.Job, 1<<30, quoteASCII)
-	return []byte("#!/bin/sh\n# Made by castoff script. It starts the job " + c.Name + ", detached, and confirms its heartbeat.\n(\n" +
-		"castoff_program=" + program(c, true) + "\n" +
-		"castoff_request=" + quoteASCII(request(c)) + "\n" + files +
-		"eval \"$castoff_program\"\nmain\n) </dev/null || exit\n"), nil
+	text := "{\ncastoff_program=" + program(c, true) + "\ncastoff_request=" + quoteASCII(request(c)) + "\n" + files +
+		"eval \"$castoff_program\"\nmain\n} </dev/null\n"
+	// No text holds its own hash, so no line of a payload can end the here-document.
+	sum := sha256.Sum256([]byte(text))
+	return fmt.Appendf(nil, "#!/bin/sh\n# Made by castoff script. It starts the job %s, detached, and confirms its heartbeat.\n"+
+		"sh -s <<'castoff_%[2]x' || exit\n%[3]scastoff_%[2]x\n", c.Name, sum[:16], text), nil
 }

@@ -89,6 +89,8 @@ func chooseExtension(job *protocol.Job) error {
 		script.Path += ".exe"
 	case ext == "" && (!bytes.HasPrefix(firstLine, []byte("#!")) || bytes.Contains(firstLine, []byte("pwsh"))):
 		script.Path += ".ps1"
+	case ext == "":
+		return fmt.Errorf("%s starts with a #! line, which Windows does not follow; name a program to run it with --interpreter", script.Path)
 	default:
 		return fmt.Errorf("%s is not a .ps1, .cmd, .bat or .exe file, so Windows cannot start it; name a program to run it with --interpreter", script.Path)
 	}

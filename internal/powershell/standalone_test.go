@@ -38,11 +38,11 @@ func TestLauncherIsPlainText(t *testing.T) {
 func TestLaunchersInOneFile(t *testing.T) {
 	t.Parallel()
 	h := overSSH(t, windows.Options{SpaceInProfile: true})
-	first := launcher.Request{ScriptName: "looper1.ps1", Script: []byte("$env:TOKEN.Length; " + looper("looper1")), Env: []string{"TOKEN"}, Ready: "log:15"}
+	first := launcher.Request{ScriptName: "looper1.ps1", Script: []byte("$env:PSModulePath; $env:TOKEN.Length; " + looper("looper1")), Env: []string{"TOKEN"}, Ready: "log:15"}
 	failing := batch("failing", "echo the cause\r\nexit /b 9")
 	failing.Ready = "file:never"
 	h.write("inline.cmd", strings.ReplaceAll(standalone(t, first), "\n", "\r\n")+standalone(t, first)+standalone(t, failing)+"echo not reached\n")
-	stdout, stderr, code := h.Run(t, `set "TOKEN=`+secret+`" && inline.cmd`)
+	stdout, stderr, code := h.Run(t, `set "PSModulePath=C:\own;C:\Program Files\PowerShell\7\Modules" && set "TOKEN=`+secret+`" && inline.cmd`)
 	h.write("inline.cmd", "")
 
 	const details = ` \(run [0-9a-f]{16}, pid \d+, breakaway\)\r\n`
@@ -51,6 +51,9 @@ func TestLaunchersInOneFile(t *testing.T) {
 		t.Fatalf("exit code %d, with the output %q and the messages %q", code, stdout, stderr)
 	}
 	h.keepsGrowing("looper1.log")
+	if len(h.find(`C:\own`)) != 1 || len(h.find(`PowerShell\7`)) != 0 {
+		t.Error("the payload's module path should have the login's own folder, and not PowerShell 7's")
+	}
 
 	// The host's digest has to be the client's.
 	first.Env, first.Ready = []string{"TOKEN=" + secret}, ""

@@ -18,17 +18,18 @@ type Facts struct {
 	Name, ID, Path string
 
 	// Whole is set once the lines that a launcher writes have all been read.
-	Whole               bool
-	Created, Now        time.Time
-	Heartbeat           time.Duration
-	Queued              bool
-	Method              string
-	Void, Cancelled     bool
-	PID                 int
-	Started, Ended      time.Time
-	Stop                string
-	Survivors, Shutdown bool
-	Exited              bool
+	Whole            bool
+	Created, Now     time.Time
+	Heartbeat        time.Duration
+	Queued           bool
+	Method           string
+	Void, Cancelled  bool
+	PID              int
+	Started, Ended   time.Time
+	Stop             string
+	Shutdown, Exited bool
+	// Swept is set once a stop has finished, and Survivors if the last one left processes.
+	Swept, Survivors bool
 	// Code is nil if the payload never ran.
 	Code *int64
 
@@ -40,7 +41,8 @@ type Facts struct {
 	Ahead, WaitingAhead int
 	Tail                []string
 
-	seen uint
+	seen     uint
+	survivor bool // since the last "swept"
 }
 
 // NewFacts starts a block from the text of its "run" line.
@@ -94,7 +96,9 @@ func (f *Facts) addRecord(w words) {
 			f.Stop = w.text(1)
 		}
 	case "survivor":
-		f.Survivors = true
+		f.survivor = true
+	case "swept":
+		f.Swept, f.Survivors, f.survivor = true, f.survivor, false
 	case "shutdown":
 		f.Shutdown = true
 	case "exit":

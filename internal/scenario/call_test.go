@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -40,6 +41,8 @@ func startCall(t *testing.T, dir string, env []string, stdin string, words ...st
 	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
 	cmd.Dir, cmd.Env = dir, env
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &c.stdout, &c.stderr
+	// Linux shares the CPU among sessions. In the test's own, all clients would get as much as one job.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.WaitDelay = sandbox.Patience
 	began := time.Now()
 	must(t, cmd.Start())

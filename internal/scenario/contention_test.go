@@ -143,6 +143,9 @@ func TestWhatMakesARequestTheSame(t *testing.T) {
 	u := newLogin(t, goHost(t, login{}))
 	u.hold("a", "-e", "A=1", "-e", "B=2").gives(0, "outcome=started")
 	u.hold("a", "-e", "B=2", "-e", "A=1", "--heartbeat", "2s", "--time-limit", "1h").gives(0, "outcome=kept")
+	for _, home := range []string{".", "~", u.work, u.work + "/"} {
+		u.hold("a", "-e", "A=1", "-e", "B=2", "--cwd", home).gives(0, "outcome=kept")
+	}
 	for _, change := range [][]string{{"-e", "A=2"}, {"-e", "C="}, {"--cwd", "/"}, {"--interpreter", "sh -e"}, {"--file", "show.sh"}} {
 		u.hold("a", append([]string{"-e", "A=1", "-e", "B=2"}, change...)...).gives(125, "outcome=refused")
 	}

@@ -88,6 +88,19 @@ func TestLauncherReadsABareVariableOnTheHost(t *testing.T) {
 	u.run(append([]string{"--cwd", u.work}, args...)...).gives(0, "outcome=skipped")
 }
 
+func TestLauncherAmongOtherLines(t *testing.T) {
+	t.Parallel()
+	for _, shell := range []string{"sh", "bash"} {
+		u := newLogin(t, goHost(t, login{}))
+		launcher := u.generate("--settle", "10m", "-n", "job", "-c", `echo "[$key$user$name]" >>seen`)
+		u.write("inline.sh", "key=secret user=bob; IFS=:; set -aeufC; mkdir() { exit 9; }\n"+launcher+launcher+"echo after\n")
+		u.host.session(t, need.Program(t, shell)+" inline.sh").exits(0).prints("after\n")
+		if got := u.read("seen"); got != "[]\n[]\n" {
+			t.Errorf("under %s the payloads saw %q", shell, got)
+		}
+	}
+}
+
 func TestPathsStayData(t *testing.T) {
 	t.Parallel()
 	const awkward = `a b'"$(touch evaluated);*é\`

@@ -132,7 +132,9 @@ func TestHostThatStaysAway(t *testing.T) {
 	launch := far.hold("a", "--settle", "10m")
 	u.awaitBegun("a")
 	follower := far.castoff("logs", "-f", "hold").await("a began")
+	waiter := far.json("run", "--wait", u.script("hold"), "a").await("running")
 	r.Close()
+	waiter.await("reconnecting").interrupt().gives(130, "outcome=kept run state= heartbeat_age_s=")
 	// Whatever the launch had heard, it may not say that nothing started.
 	if got := launch.interrupt().exits(130).lists("run")[0].get("outcome"); got != "unknown" && got != "started" {
 		launch.fatal("the outcome is %s", got)

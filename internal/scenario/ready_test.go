@@ -4,6 +4,7 @@ package scenario
 
 import (
 	"fmt"
+	"strings"
 
 	"strconv"
 
@@ -21,12 +22,15 @@ func ready(u *user) {
 	// same request wait on it, each for a condition that the test then makes true.
 	late := u.hold("a", "--ready", "file:beat", "--start-timeout", u.pick("5s", "30s")).says("running")
 	first := late.gives(124, "outcome=started state=running")
-	for _, c := range []struct{ condition, cause string }{
-		{"log:open for [business].*", "echo 'open for [business].*'"},
-		{"cmd:" + u.pick("test -e flag", "if (-not (Test-Path flag)) { exit 1 }"), "echo up >flag"},
+	for _, c := range []struct{ condition, cause, looks string }{
+		{"log:open for [business].*", "echo 'open for [business].*'", ""},
+		{"cmd:echo look >>looks; " + u.pick("test -e flag", "Test-Path flag"), "echo up >flag", "looks"},
 	} {
 		launch := u.hold("a", "--ready", c.condition)
 		u.castoff("wait", "hold", "--timeout", "1s").exits(124)
+		if c.looks != "" {
+			sandbox.Until(u, "a second look", func() bool { return launch.ended() || strings.Count(u.read(c.looks), "\n") > 1 })
+		}
 		if launch.ended() {
 			launch.fatal("ready too early")
 		}

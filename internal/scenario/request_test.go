@@ -36,7 +36,9 @@ func request(u *user) {
 	u.env = []string{"PASSED=by name"}
 	flags := append([]string{"--once", "-e", "PASSED"}, showFlags(u)...)
 	u.castoff("run", append([]string{"--follow"}, flags...)...).exits(0).prints(shown(u, "by name")).prints("to stderr\n")
-	u.run(append([]string{"--heartbeat", "9s"}, flags...)...).gives(0, "outcome=skipped")
+	respelt := *u
+	respelt.work = u.host.join(u.host.join(u.work, "jobs"), "..")
+	respelt.run(append([]string{"--heartbeat", "9s"}, flags...)...).gives(0, "outcome=skipped")
 	u.begun("show", 1)
 	u.save("conf/deep er/é.txt", "changed")
 	u.run(append([]string{"--wait"}, flags...)...).gives(0, "outcome=started state=succeeded")

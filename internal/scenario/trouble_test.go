@@ -120,6 +120,22 @@ func TestHalfWrittenRecord(t *testing.T) {
 	u.run("--wait", "-n", "job", "-c", "! test -e evaluated").gives(0, "outcome=started state=succeeded")
 }
 
+func TestRecordDestroyedDuringARun(t *testing.T) {
+	t.Parallel()
+	u := newLogin(t, goHost(t, login{machine: ":"}))
+	r := u.hold("a").gives(0, "state=running")
+	u.awaitBegun("a")
+	u.ask(": >" + u.recordOf(r) + "; setsid sleep 600 >/dev/null 2>&1 & echo $! >bystander.pid")
+	u.json("status", "hold").gives(0, "state=lost")
+	u.hold("a").gives(125, "outcome=refused error~damaged")
+	u.json("rm", "hold").gives(125, "error")
+	u.living("a", "bystander")
+	u.castoff("stop", "hold").exits(0)
+	u.living("bystander")
+	u.castoff("rm", "hold").exits(0)
+	u.begun("a", 1)
+}
+
 func TestNewerFormat(t *testing.T) {
 	t.Parallel()
 	u := newLogin(t, goHost(t, login{}))
@@ -141,12 +157,12 @@ func TestNewerFormat(t *testing.T) {
 func TestStalledSupervisor(t *testing.T) {
 	t.Parallel()
 	u := newLogin(t, goHost(t, login{machine: ":"}))
-	u.run("--heartbeat", "1s", "-n", "job", "--exec", "sleep", "600").gives(0, "state=running")
-	u.ask("kill -STOP -1") // All but pid 1, on a machine that has only this job.
+	r := u.run("--heartbeat", "1s", "-n", "job", "--exec", "sleep", "600").gives(0, "state=running")
+	u.ask(fmt.Sprint("kill -STOP ", u.supervisorOf(r)))
 	if age, _ := strconv.ParseFloat(u.awaitStatus("job", "state=stalled").get("heartbeat_age_s"), 64); age < 3 {
 		t.Errorf("stalled at an age of %v s, before three heartbeats were missed", age)
 	}
-	u.ask("kill -CONT -1")
+	u.ask(fmt.Sprint("kill -CONT ", u.supervisorOf(r)))
 	u.awaitStatus("job", "state=running")
 }
 

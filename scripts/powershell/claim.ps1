@@ -84,7 +84,10 @@ function Request-Run {
     $salt = (Read-Text "$job\salt").Trim()
     $salted = [bool]$salt
     if (-not $salted) { $salt = $id }
-    $digest = Get-Hash "$salt $($Request['key'])`n"
+    # However the working folder was spelt, and nothing for the home.
+    $elsewhere = " $($Request['cwd'].TrimEnd([char]92).ToLowerInvariant())"
+    if ($elsewhere -eq " $((Get-Path '~').TrimEnd([char]92))") { $elsewhere = '' }
+    $digest = Get-Hash "$salt $($Request['key'])$elsewhere`n"
     if ($policy -eq 'keep' -or ($Request['once'] -and $policy -ne 'fail')) {
         foreach ($run in $live) {
             if ((Get-Word $run request) -eq $digest -and -not $run.Record['stop'] -and (Get-Word $run payload) -ne 'cancelled') {

@@ -27,7 +27,7 @@ function Start-Run([hashtable]$Claim, [string[]]$Methods) {
         Write-Payload $path
         if ($Claim.Replaces.Length) {
             Assert-Ended (Stop-Run $Claim.Replaces)
-            if ($Request['ready'] -and -not (Read-Record $path).Record['queued']) { Assert-Unready }
+            if ($Request['ready'] -and -not (Read-Record $path).Record['queued']) { Assert-Unready '; the run that this one was to replace has been stopped' }
         }
         $State.Deadline = Get-Deadline $Request['start-timeout']
         # The client's patience has to outlast this one's, or a task would be left behind.
@@ -83,6 +83,8 @@ function Invoke-Launch {
     $State.Deadline = Get-Deadline $Request['start-timeout']
     Assert-Name $Request['name']
     $methods = @(Get-Method)
+    # Started from PowerShell 7 by way of another program, 5.1 would load 7's modules, and fail.
+    $env:PSModulePath = $env:PSModulePath -split ';' -notmatch '\\(PowerShell\\|Microsoft\.PowerShell_)' -join ';'
     $Request['cwd'] = Get-Path $Request['cwd']
     if (-not [IO.Directory]::Exists($Request['cwd'])) { Exit-Call refused "there is no folder $($Request['cwd']) on the host" 'name one that exists with --cwd' }
     Open-Directory

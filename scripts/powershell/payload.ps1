@@ -25,7 +25,7 @@ if ($kind -eq 'program') {
 
 if ($kind -eq 'line') {
     # As in sh, the last command decides.
-    $target = [ScriptBlock]::Create($target + "`n" + 'if ($?) { $global:LASTEXITCODE = 0 } elseif (-not $LASTEXITCODE) { $global:LASTEXITCODE = 1 }')
+    $target = [ScriptBlock]::Create($target + "`n`n" + 'if ($?) { $global:LASTEXITCODE = 0 } elseif (-not $LASTEXITCODE) { $global:LASTEXITCODE = 1 }')
     if ($target -isnot [ScriptBlock]) { exit 1 }
 }
 

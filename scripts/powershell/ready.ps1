@@ -27,10 +27,11 @@ function Initialize-Ready {
 }
 
 # Assert-Unready is called when a new run is about to start with nothing ahead of it.
-function Assert-Unready {
+function Assert-Unready([string]$Besides) {
     if ($Request['ready'] -eq 'file') { $State.FileBefore = Get-FileState }
     if ($Request['ready'] -eq 'port' -and (Test-Port)) {
-        Exit-Call refused "port $($Request['ready-value']) already listens, so it cannot show that the job is ready" 'stop what listens there, or use another port'
+        Exit-Call refused "port $($Request['ready-value']) already listens, so it cannot show that the job is ready$Besides" `
+            'stop what holds the port (with castoff stop, if an earlier run left it), or choose another'
     }
 }
 
@@ -69,7 +70,9 @@ function Test-Line([hashtable]$Run) {
     $tree = New-Tree (Get-Login)
     try {
         Set-RunEnvironment $Run
-        $process = New-TreeProcess (New-WrappedCommand (Get-PowerShell) line $Request['ready-value']) $tree.Handle 'NUL'
+        # Test-Path and its kin succeed when their answer is no.
+        $line = '$said = @(& {' + $Request['ready-value'] + "`n`n" + 'if (-not $?) { exit 1 } }); if ($said[-1] -is [bool] -and -not $said[-1]) { exit 1 }'
+        $process = New-TreeProcess (New-WrappedCommand (Get-PowerShell) line $line) $tree.Handle 'NUL'
         [void]$api::ResumeThread($process.Thread)
         while ($api::WaitForSingleObject($process.Handle, 100)) {
             if ((Get-Clock) -gt $State.Deadline -or (Test-Failed (Update-Run $Run))) { return $false }

@@ -70,7 +70,9 @@ function Invoke-Standalone {
     $code = 125
     if ($reply['outcome']) { $code = Write-Result $reply }
     if ($reply['ready'] -eq 'timeout') {
-        Write-Message 'not ready within the start timeout; the job is left running'
+        $left = 'the job is left running'
+        if ($reply['run'].Record['exit']) { $left = 'the payload has ended, and anything that it started is left running' }
+        Write-Message "not ready within the start timeout; $left"
         $code = 124
     }
     if (-not $reply.ContainsKey('done')) {

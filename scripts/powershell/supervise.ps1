@@ -13,7 +13,8 @@ function Start-Payload([string]$Path) {
     $api = Get-Win32
     $tree = New-Tree $Request['login']
     Add-Record $Path "tree job $($tree.Name)"
-    # The payload shares this console: it writes UTF-8, and must not inherit a deaf ear for Ctrl-C.
+    # The payload shares this console: it speaks UTF-8, and must not inherit a deaf ear for Ctrl-C.
+    [void]$api::SetConsoleCP(65001)
     [void]$api::SetConsoleOutputCP(65001)
     [void]$api::SetConsoleCtrlHandler([IntPtr]::Zero, $false)
     Set-RunEnvironment $run

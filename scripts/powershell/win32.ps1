@@ -20,6 +20,7 @@ function Get-Win32 {
         @('kernel32', 'OpenProcess', $p, @($i, $b, $i)),
         @('kernel32', 'QueryInformationJobObject', $b, @($p, $i, $a, $i, $p)),
         @('kernel32', 'ResumeThread', $i, @($p)),
+        @('kernel32', 'SetConsoleCP', $b, @($i)),
         @('kernel32', 'SetConsoleCtrlHandler', $b, @($p, $b)),
         @('kernel32', 'SetConsoleOutputCP', $b, @($i)),
         @('kernel32', 'SetEnvironmentVariableW', $b, @($s, $s)),

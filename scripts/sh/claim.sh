@@ -46,6 +46,8 @@ weigh_run() {
 		ahead=$ahead$each$newline
 		rival=${each##*-}
 		[ "$r_digest" != "$digest" ] || [ -n "$r_stop" ] || same=$run
+	elif is_damaged && scan_tree; then
+		fail refused "run ${each##*-} still has processes (such as ${members%%:*}), but its record is damaged" 'stop them first, with castoff stop'
 	elif [ "$r_supervisor" = void ] || ! is_listed; then
 		rm -rf "$run"
 	elif [ "$r_exit $r_digest" = "0 $digest" ] && [ -z "$r_stop" ]; then
@@ -75,18 +77,29 @@ read_digest() {
 	{ read -r stored_salt <"$job_dir/salt"; } 2>/dev/null || stored_salt=
 	[ "${stored_salt:-$run_id}" != "$salt" ] || return 0
 	salt=${stored_salt:-$run_id}
-	if [ "$salt" = "$run_id" ] && [ -n "$first_digest" ]; then
+	name_workdir
+	if [ "$salt" = "$run_id" ] && [ -n "$first_digest" ] && [ -z "$elsewhere" ]; then
 		digest=$first_digest
 		return
 	fi
 	find_hasher
 	# shellcheck disable=SC2086
 	digest=$(exec $hasher <<-EOF
-		$salt $key
+		$salt $key${elsewhere:+ $elsewhere}
 	EOF
 	)
 	digest=${digest%% *}
 	[ ${#digest} -eq 64 ] || fail failed "$hasher does not work on this host"
+}
+
+# name_workdir sets elsewhere to the working folder, however it was spelt, or to
+# nothing if that is the home.
+name_workdir() {
+	elsewhere=
+	[ -n "$cwd" ] || return 0
+	from_home "$cwd"
+	elsewhere=$resolved
+	{ cd "$resolved" && elsewhere=$PWD && cd "$home" && [ "$elsewhere" = "$PWD" ] && elsewhere=; } 2>/dev/null
 }
 
 find_hasher() {

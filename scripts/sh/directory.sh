@@ -47,7 +47,7 @@ check_directory() {
 	format=
 	{ read -r format <"$dir/format"; } 2>/dev/null
 	[ "${format:-1}" = 1 ] ||
-		fail refused "the job directory $dir has format $format, which is newer than this castoff knows" 'upgrade castoff'
+		fail refused "the job directory $dir has format $format, and this castoff reads format 1" "use a newer castoff, unless $dir/format is damaged"
 }
 
 # read_host_key sets machine, and host_key to the name of this machine's folder.

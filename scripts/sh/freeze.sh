@@ -45,14 +45,17 @@ read_last_pid() {
 # chase looks at every pid given out since cursor, stops those with the run's limit
 # mark, and succeeds if there were any. A process that starts its successor and
 # exits can slip between two steps of a scan, but not past this: the successor's
-# pid is still to come. Nothing here forks, so it catches up.
+# pid is still to come. Nothing here forks, so it catches up, unless the host is so
+# busy that a second is not enough.
 chase() {
+	[ "$proc" ] || return 1
+	read_clock
 	# shellcheck disable=SC2086
 	set -- $r_tree -
-	caught='' looks=0
+	caught='' chase_end=$((clock + 100))
 	while read_last_pid && [ "$cursor" -lt "$last_pid" ]; do
 		while [ "$cursor" -lt "$last_pid" ]; do
-			[ $((looks += 1)) -le 20000 ] || break 2
+			[ $((cursor % 32)) -ne 0 ] || { read_clock && [ "$clock" -lt "$chase_end" ]; } || break 2
 			if has_limit $((cursor += 1)) "$1" && ! is_helper "$cursor" && kill -s STOP "$cursor"; then
 				caught=1 frozen_groups="$frozen_groups $cursor"
 			fi

@@ -23,7 +23,8 @@ keep_beating() {
 		doze "$step" || step=0
 		load
 		if [ -n "$r_exit" ] || ! alive "$supervisor"; then exit 0; fi
-		write_beat
+		# A supervisor that is frozen would not record the exit, and must show as stalled.
+		if [ "$p_state" = T ]; then read_clock; else write_beat; fi
 		if [ "$settle" -gt 0 ] && [ $((settle -= step)) -le 0 ]; then
 			echo settled >&3
 			exec 3>&-

@@ -61,7 +61,8 @@ start() {
 	deliver
 	[ "$if_running" != replace ] || replace
 	[ "$ready_kind" != port ] || [ "$queued" ] || ! port_listens ||
-		fail refused "port $ready_value already listens, so it could not show that this job is ready" 'stop what holds the port, or choose another'
+		fail refused "port $ready_value already listens, so it could not show that this job is ready${replaced:+; the run that this one was to replace has been stopped}" \
+			'stop what holds the port (with castoff stop, if an earlier run left it), or choose another'
 	for method in $methods; do
 		last_method=
 		[ "$method" != "${methods##* }" ] || last_method=1

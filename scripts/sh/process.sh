@@ -39,8 +39,8 @@ read_clock() {
 	fi
 }
 
-# look_up PID|self sets p_pid, p_parent, p_session and p_start. It fails for a
-# process that is gone, or a zombie.
+# look_up PID|self sets p_pid, p_parent, p_session, p_start and, with /proc, p_state.
+# It fails for a process that is gone, or a zombie.
 look_up() {
 	p_start=
 	if [ -z "$proc" ]; then
@@ -58,7 +58,7 @@ look_up() {
 	set -- $stat
 	[ $# -ge 20 ] || return 1
 	[ "$1" != Z ] || [ "${18}" -gt 1 ] || return 1
-	p_parent=$2 p_session=$4 p_start=${20}
+	p_state=$1 p_parent=$2 p_session=$4 p_start=${20}
 }
 
 # list_with_ps OPTION... prints "PID PARENT GROUP SESSION START" for each process.

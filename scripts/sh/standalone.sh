@@ -78,7 +78,9 @@ finish() {
 	! has_started || details="$details, pid ${r_payload% *}"
 	printf 'castoff: %s: %s, %s (%s, %s)\n' "$name" "$outcome" "$state" "$details" "$r_method"
 	if [ "$ready" = timeout ] && [ "$status" -eq 0 ]; then
-		tell "not ready in time ($ready_kind:$ready_value); the job is left running"
+		left='the job is left running'
+		[ -z "$r_exit" ] || left='the payload has ended, and anything that it started is left running'
+		tell "not ready in time ($ready_kind:$ready_value); $left"
 		status=124
 	fi
 	[ "$status" -eq 0 ] || last_lines '  | ' | LC_ALL=C tr -d '\001-\010\013-\037\177' >&2

@@ -30,7 +30,7 @@ replace() {
 	[ -n "$runs" ] || return 0
 	say busy $((grace / 100 + 15))
 	as_root stop_runs || fail failed 'sudo could not run the host program'
-	run=$claimed
+	run=$claimed replaced=1
 }
 
 # stop_runs stops all of runs side by side, so that they share one grace.
@@ -102,7 +102,7 @@ stop_run() {
 }
 
 has_leftovers() {
-	has_started && this_boot "$r_boot" || return 1
+	may_have_processes || return 1
 	read_last_pid
 	cursor=$last_pid
 	scan_tree || chase

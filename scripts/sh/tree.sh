@@ -8,7 +8,7 @@
 # Left out are the supervisor and its helpers, and this shell and its own.
 scan_tree() {
 	members='' groups=''
-	has_started && this_boot "$r_boot" || return 1
+	may_have_processes || return 1
 	# shellcheck disable=SC2086
 	set -- $r_tree - - - -
 	read_beat
@@ -20,6 +20,12 @@ scan_tree() {
 	members=${members%/*}
 	[ -n "$members" ]
 }
+
+may_have_processes() { is_damaged || { has_started && this_boot "$r_boot"; }; }
+
+# is_damaged says that the loaded run had a supervisor, but has lost its record.
+# The mark in its processes' environment still finds them.
+is_damaged() { [ -z "$r_boot" ] && [ -s "$run/heartbeat" ] && [ "$proc" ]; }
 
 # list_processes prints "PID PARENT GROUP SESSION START", or /proc's lines for
 # close_tree to take that from. grep puts the file's name on every line, so a

@@ -50,6 +50,7 @@ func render(w writer) string {
 	}
 	w.section("Synopsis")
 	w.code(synopses)
+	w.section("Description")
 	for _, text := range manual.Paragraphs {
 		w.paragraph(literals(text))
 	}
