@@ -61,6 +61,13 @@ func TestTheHostProgramsVariablesStayOutOfThePayloads(t *testing.T) {
 	}
 }
 
+func TestAScriptCanRunItself(t *testing.T) {
+	script := "#!/bin/sh\n[ $# -gt 0 ] || exec \"$0\" again\necho \"$1\"\n"
+	if _, log := finish(t, localHost(t), Request{Name: "self", Script: []byte(script)}); log != "again\n" {
+		t.Errorf("the log is %q", log)
+	}
+}
+
 func TestEveryByteReachesThePayload(t *testing.T) {
 	var all []byte
 	for b := 1; b < 256; b++ {

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -20,7 +21,7 @@ func Prepare(job protocol.Job) (protocol.Job, []string, error) {
 	if job.Program != "" {
 		return job, nil, nil
 	}
-	script := protocol.File{Path: "line.sh", Data: []byte(job.Line + "\n"), Executable: true}
+	script := protocol.File{Path: "line.sh", Data: []byte(job.Line + "\n")}
 	if job.Script != nil {
 		script = *job.Script
 	}
@@ -34,8 +35,18 @@ func Prepare(job protocol.Job) (protocol.Job, []string, error) {
 	if len(job.Interpreter) == 0 {
 		job.Interpreter = interpreterOf(script)
 	}
+	script.Executable = mayRunItself(script, job.Interpreter)
 	job.Script, job.Line = &script, ""
 	return job, notes, nil
+}
+
+// mayRunItself reports whether a script needs its execute bit, which costs the
+// host a fork. A shell script does not, unless it mentions its own path.
+func mayRunItself(script protocol.File, interpreter []string) bool {
+	if len(interpreter) == 0 || !slices.Contains([]string{"sh", "bash", "dash"}, path.Base(interpreter[len(interpreter)-1])) {
+		return true
+	}
+	return slices.ContainsFunc([]string{"$0", "${0", "BASH_", "CASTOFF_FILES"}, func(own string) bool { return bytes.Contains(script.Data, []byte(own)) })
 }
 
 // mend undoes what Windows editors do to text. It leaves alone anything with a

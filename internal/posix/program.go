@@ -11,34 +11,39 @@ import (
 
 // Each call sends only the files that it needs, since the host parses them all.
 var (
-	commonFiles = []string{"main", "reply", "process", "directory", "record", "report", "queue"}
+	commonFiles = []string{"main", "reply", "process", "directory", "record", "ending", "queue"}
 	verbFiles   = map[protocol.Verb][]string{
 		protocol.Launch: {
 			"lock", "session", "claim", "files", "launch", "detach", "supervise", "heartbeat", "payload",
 			"tree", "freeze", "sweep", "prune",
 		},
-		protocol.Inspect: {"watch"},
-		protocol.Wait:    {"watch"},
-		protocol.Logs:    {"watch", "logs"},
-		protocol.Stop:    {"tree", "freeze", "sweep", "prune", "stop"},
-		protocol.Cancel:  {"stop"},
-		protocol.Remove:  {"lock", "tree", "remove"},
+		protocol.Inspect: {"pick", "watch"},
+		protocol.Wait:    {"pick", "watch"},
+		protocol.Logs:    {"pick", "watch", "logs"},
+		protocol.Stop:    {"pick", "tree", "freeze", "sweep", "prune", "stop"},
+		protocol.Cancel:  {"pick", "stop"},
+		protocol.Remove:  {"pick", "lock", "tree", "remove"},
 		protocol.Survey:  {"session", "survey"},
 	}
 )
+
+// launcherFiles are of no use to a supervisor, which would parse them and hold them in memory.
+var launcherFiles = []string{"lock", "session", "claim", "files", "launch", "detach", "report", "ending", "stop"}
 
 // requestVariables are assigned by requests whose program may not use them.
 const requestVariables = " grace= use_sudo= content_hash= "
 
 var programs sync.Map
 
-// program returns the host program for a call, quoted as one word.
+// program returns the lines of sh that bring the host program for a call. They
+// leave in castoff_program what is then to be evaluated.
 func program(c *protocol.Call, standalone bool) string {
 	names := slices.Concat(commonFiles, verbFiles[c.Verb])
+	ready := c.Job != nil && c.Job.ReadyKind != ""
 	if c.Sudo {
 		names = append(names, "sudo")
 	}
-	if c.Job != nil && c.Job.ReadyKind != "" {
+	if ready {
 		names = append(names, "watch", "ready")
 	}
 	if c.Job != nil && c.Job.IfRunning == "replace" {
@@ -46,32 +51,45 @@ func program(c *protocol.Call, standalone bool) string {
 	}
 	if standalone {
 		names = append(names, "standalone")
+	} else {
+		names = append(names, "report")
 	}
-	key := strings.Join(names, " ")
 	// A fleet's first launches all arrive here at once, and share the work.
-	build, _ := programs.LoadOrStore(key, sync.OnceValue(func() string { return quote(assemble(names)) }))
+	build, _ := programs.LoadOrStore(strings.Join(names, " "), sync.OnceValue(func() string {
+		// Root's shell, a readiness check and a launcher's own functions all reach across the divide.
+		passed, kept := divide(names, !c.Sudo && !ready && !standalone)
+		return "castoff_program=" + quote(passed+shelter(passed+kept, standalone)) + "\n" + kept
+	}))
 	return build.(func() string)()
 }
 
-// assemble joins files without their comments and indentation. The text ends by
-// listing the variables that they use, and calling shelter in main.sh.
-func assemble(names []string) string {
-	var text strings.Builder
-	text.Grow(64 << 10)
+// divide joins files without their comments and indentation. If asked to, it
+// keeps those that a supervisor does not need out of the text that is passed on.
+func divide(names []string, asked bool) (passed, kept string) {
+	var texts [2]strings.Builder
 	for _, name := range names {
-		for line := range strings.Lines(scripts.Source("sh/" + name + ".sh")) {
+		text, source := &texts[0], scripts.Source("sh/"+name+".sh")
+		if asked && slices.Contains(launcherFiles, name) {
+			text = &texts[1]
+		}
+		text.Grow(len(source))
+		for line := range strings.Lines(source) {
 			if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
 				text.WriteString(line + "\n")
 			}
 		}
 	}
-	used := variables(text.String() + requestVariables)
-	text.WriteString(`castoff_variables="` + strings.Join(used, "= ") + "=\"\ncastoff_inherited=\"")
-	for _, name := range used {
-		text.WriteString("${" + name + "+ " + name + "}")
+	return texts[0].String(), texts[1].String()
+}
+
+// shelter lists the variables that text uses, and calls shelter in main.sh.
+func shelter(text string, standalone bool) string {
+	used := variables(text + requestVariables)
+	anySet := "${" + strings.Join(used, "+1}${") + "+1}"
+	if standalone {
+		anySet = "1" // For a launcher that has to fit into user data, bytes are dearer than a millisecond.
 	}
-	text.WriteString("\"\nshelter\n")
-	return text.String()
+	return `castoff_variables="` + strings.Join(used, " ") + "\"\nshelter \"" + anySet + "\"\n"
 }
 
 // variables lists the lower-case names that text expands or assigns.

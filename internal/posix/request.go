@@ -150,7 +150,7 @@ func batches(step string, paths []string) (text string) {
 // options, variables and functions they have set.
 func Standalone(c *protocol.Call) ([]byte, error) {
 	files, _ := manifest(c.Job, 1<<30, quoteASCII)
-	text := "{\ncastoff_program=" + program(c, true) + "\ncastoff_request=" + quoteASCII(request(c)) + "\n" + files +
+	text := "{\n" + program(c, true) + "castoff_request=" + quoteASCII(request(c)) + "\n" + files +
 		"eval \"$castoff_program\"\nmain\n} </dev/null\n"
 	// No text holds its own hash, so no line of a payload can end the here-document.
 	sum := sha256.Sum256([]byte(text))

@@ -22,8 +22,8 @@ func Send(ctx context.Context, conn transport.Conn, c *protocol.Call, more <-cha
 	}
 	// Within braces, a request that is cut short is a syntax error and does nothing.
 	in.request = []string{
-		"{\ncastoff_program=", program(c, false),
-		"\ncastoff_request=" + quote(request(c)) +
+		"{\n", program(c, false),
+		"castoff_request=" + quote(request(c)) +
 			"\ncastoff_password=" + quote(c.SudoPassword) +
 			fmt.Sprintf("\ncastoff_upload=%d\ncastoff_terminal=%s\n", in.fileBytes(), oneIf(c.Terminal)),
 		files, "eval \"$castoff_program\"\nmain\nexit\n}\n",

@@ -3,9 +3,8 @@
 # says what they keep on disk and what they answer.
 #
 # POSIX sh has only global variables, and they cross these files:
-#   castoff_program, castoff_request   this text, and the call as assignments
-#   castoff_variables                  "NAME= " for each variable of this text
-#   castoff_inherited                  those of them that were already set
+#   castoff_program, castoff_request   what a second shell needs of this text, and the call
+#   castoff_variables                  the name of each other variable
 #   jobs, job_dir, run                 absolute folders
 #   r_*                                the record that was loaded last
 # Times are in hundredths of a second. Functions answer in variables rather than
@@ -25,12 +24,16 @@ begin() { say hello 1 unix; }
 
 finish() { say 'done'; }
 
-# shelter empties every variable that this program uses. One that the login
-# exported would otherwise reach the payload changed, so it is put aside.
+# shelter ANY empties every variable that this program uses. One that the login
+# exported would otherwise reach the payload changed, so it is put aside. An empty
+# ANY says that none is set, which spares a slow look at each.
 shelter() {
 	set +ae -u
-	for castoff_name in $castoff_inherited; do eval "put_aside \"\$$castoff_name\""; done
-	eval "$castoff_variables"
+	for castoff_name in ${1:+$castoff_variables}; do
+		eval "[ -z \"\${$castoff_name+set}\" ] || put_aside \"\$$castoff_name\""
+	done
+	# shellcheck disable=SC2086,SC2229
+	read -r $castoff_variables </dev/null
 	newline='
 '
 }

@@ -89,6 +89,15 @@ alive() {
 		case $(LC_ALL=C kill -0 "${1% *}" 2>&1) in *ermitted*) ;; *) false ;; esac
 }
 
+# read_cgroup sets cgroup to systemd's place for this process. Both the old and
+# the unified hierarchy may exist, with systemd using only one.
+read_cgroup() {
+	cgroup=/
+	while IFS=: read -r _ controllers value; do
+		case $controllers:$value in *:/) ;; :*) cgroup=$value && break ;; name=systemd:*) cgroup=$value ;; esac
+	done </proc/self/cgroup
+}
+
 # in_seconds TIME sets seconds, as sleep takes them.
 in_seconds() { seconds=$(($1 / 100)).$(($1 / 10 % 10))$(($1 % 10)); }
 

@@ -1,32 +1,5 @@
-# Picking the runs that a call is about, and reporting them.
+# Reporting a run to the client.
 # shellcheck disable=SC2154
-
-# find_runs sets runs to those that the call names, and fails if there are none.
-find_runs() {
-	runs=
-	if [ -z "$name" ]; then list_runs '*'; elif job_exists; then list_runs "$name"; fi
-	found=
-	for entry in $runs; do
-		run=$jobs/$entry
-		[ -z "$run_id" ] || [ "${entry##*-}" = "$run_id" ] || continue
-		# A heartbeat file, even an empty one, spares us reading the record.
-		[ -e "$run/heartbeat" ] || { load && is_listed; } || continue
-		found="$found $entry"
-	done
-	runs=$found
-	[ -n "$runs" ]
-}
-
-# pick_runs is find_runs for a call that needs one. It sets run to the latest.
-pick_runs() {
-	find_runs || no_job
-	run=$jobs/${runs##* }
-}
-
-no_job() {
-	[ -z "$run_id" ] || fail no-job "no such run $run_id in $dir" 'castoff status lists the jobs and their runs'
-	fail no-job "no such job in $dir" 'castoff status lists the jobs; one launched with --dir needs the same --dir'
-}
 
 # report sends the block of $run, in one write. With "tail", and a run that has
 # ended badly, or with "always", the last lines of its log go too.
@@ -68,15 +41,4 @@ add_beat() {
 		read_clock
 	fi
 	add fact beat "$beat" $((clock > beat ? clock - beat : 0))
-}
-
-# ended_badly is about the run that was observed last.
-ended_badly() {
-	if [ -n "$r_exit" ]; then [ "$r_exit" != 0 ] || [ -n "$r_stop" ]; else [ -z "$supervisor_up$launcher_up" ]; fi
-}
-
-# last_lines PREFIX
-last_lines() {
-	tail -c 4000 "$run/log" 2>/dev/null | LC_ALL=C tr -d '\000' | tail -n 10 |
-		while IFS= read -r line || [ -n "$line" ]; do printf '%s%s\n' "$1" "$line"; done
 }

@@ -38,15 +38,6 @@ find_forker() {
 	return 1
 }
 
-# read_cgroup sets cgroup to systemd's place for this process. Both the old and
-# the unified hierarchy may exist, with systemd using only one.
-read_cgroup() {
-	cgroup=/
-	while IFS=: read -r _ controllers value; do
-		case $controllers:$value in *:/) ;; :*) cgroup=$value && break ;; name=systemd:*) cgroup=$value ;; esac
-	done </proc/self/cgroup
-}
-
 # find_scope sets cgroup if systemd runs here, and scope to the kind of scope that
 # would outlive the session, if we may make one.
 find_scope() {

@@ -27,7 +27,7 @@ read_variables() {
 	for entry; do
 		case $entry in *=*) ;; *)
 			origin=$entry
-			case " $castoff_variables " in *" $entry= "*) origin=CASTOFF_ASIDE_$entry ;; esac
+			case " $castoff_variables " in *" $entry "*) origin=CASTOFF_ASIDE_$entry ;; esac
 			eval "[ \"\${$origin+set}\" ]" || fail refused "the variable $entry is not set on this host" 'export it before the launcher runs'
 			eval "entry=\$entry=\$$origin"
 			;;
