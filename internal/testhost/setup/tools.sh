@@ -11,13 +11,8 @@ install_tool() {
 	if [ -x "$cache/bin/$1" ] && [ "$(readlink "$cache/bin/$1")" = "$prefix/bin/$1" ]; then
 		return
 	fi
-	if ! command -v micromamba >/dev/null; then
-		echo "tools: $1 comes from conda-forge: put micromamba on PATH" >&2
-		exit 1
-	fi
 	echo "tools: $2"
-	rm -rf "$prefix"
-	micromamba create -y -q -p "$prefix" -c conda-forge --override-channels "$2" >/dev/null
+	sh "$(dirname "$0")/conda" "$prefix" "$2" >/dev/null
 	ln -sf "$prefix/bin/$1" "$cache/bin/$1"
 }
 

@@ -28,13 +28,12 @@ wine() {
 }
 
 powershell() {
-	rm -rf "$cache/powershell" "$cache/prefix.done"
-	micromamba create -y -q -p "$cache/powershell" -c conda-forge --override-channels --platform win-64 powershell=7.5.4
+	rm -f "$cache/prefix.done"
+	sh "$(dirname "$0")/conda" "$cache/powershell" --platform win-64 powershell=7.5.4
 }
 
 pyspnego() {
-	rm -rf "$cache/pyspnego"
-	micromamba create -y -q -p "$cache/pyspnego" -c conda-forge --override-channels pyspnego python-gssapi pykrb5
+	sh "$(dirname "$0")/conda" "$cache/pyspnego" pyspnego python-gssapi pykrb5
 }
 
 # inside runs a shell line in the chroot. Its pid namespace takes Wine's daemons with it.
