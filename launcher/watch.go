@@ -70,8 +70,8 @@ func (w *watching) watch(ctx context.Context) (Run, error) {
 	if err != nil {
 		w.run.HeartbeatAge = nil
 		// A queued run keeps its state, by which a caller knows to cancel it.
-		if w.outOfTouch && (w.run.State == Running || w.run.State == Stalled) {
-			w.run.State = ""
+		if w.outOfTouch && w.run.State != Queued && !w.run.State.Ended() {
+			w.run.Name, w.run.ID, w.run.State = w.call.Name, w.call.Run, ""
 		}
 	}
 	return w.run, err

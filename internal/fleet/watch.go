@@ -65,8 +65,8 @@ func (t *turn) poll(ctx context.Context, known launcher.Run) (launcher.Run, erro
 		runs, err := t.host.Status(ctx, ref)
 		if err != nil || len(runs) == 0 {
 			failingSince = cmp.Or(failingSince, time.Now())
-			if known.HeartbeatAge = nil; known.State != launcher.Queued && ctx.Err() == nil {
-				known.State = "" // Nothing old may pass for current.
+			if ctx.Err() == nil {
+				known = outOfTouch(known)
 			}
 			if err = cmp.Or(err, launcher.ErrNoJob); final(err) || time.Since(failingSince) > patience {
 				return known, err
@@ -134,9 +134,22 @@ func (t *turn) copyLog(ctx context.Context, ref launcher.Ref, sink LogSink, o la
 	return run, cmp.Or(err, w.Close())
 }
 
+// latest is what a watch saw, or else what was known before it.
 func latest(known, run launcher.Run) launcher.Run {
-	if run.ID == "" {
+	switch {
+	case run.ID == "":
 		return known
+	case run.State == "" && run.PID == 0 && known.ID != "":
+		return outOfTouch(known)
+	}
+	return run
+}
+
+// outOfTouch lets nothing old pass for current. A queued run keeps its state, so
+// that an interrupt still tries to cancel it.
+func outOfTouch(run launcher.Run) launcher.Run {
+	if run.HeartbeatAge = nil; run.State != launcher.Queued {
+		run.State = ""
 	}
 	return run
 }

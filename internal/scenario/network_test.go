@@ -56,7 +56,9 @@ func lostWatch(u *user) {
 			}
 		})
 	})
-	follower, waiter := far.castoff("logs", "-f", "hold").await("a began"), far.json("wait", "hold")
+	follower := far.castoff("logs", "-f", "hold").await("a began")
+	// The first cut may fall within its login, which is tried again only with this flag.
+	waiter := far.json("wait", "hold", "--wait-for-host", "3m")
 	want := "a began\n"
 	write := func(from, to int) {
 		var lines strings.Builder
@@ -136,8 +138,10 @@ func TestHostThatStaysAway(t *testing.T) {
 	r.Close()
 	waiter.await("reconnecting").interrupt().gives(130, "outcome=kept run state= heartbeat_age_s=")
 	// Whatever the launch had heard, it may not say that nothing started.
-	if got := launch.interrupt().exits(130).lists("run")[0].get("outcome"); got != "unknown" && got != "started" {
-		launch.fatal("the outcome is %s", got)
+	if launch.wait().code == 0 {
+		launch.gives(0, "outcome=started run")
+	} else {
+		launch.gives(125, "outcome=unknown run")
 	}
 	far.castoff("wait", "hold").exits(125)
 	follower.interrupt().exits(130)

@@ -41,7 +41,7 @@ func request(u *user) {
 	respelt.run(append([]string{"--heartbeat", "9s"}, flags...)...).gives(0, "outcome=skipped")
 	u.begun("show", 1)
 	u.save("conf/deep er/é.txt", "changed")
-	u.run(append([]string{"--wait"}, flags...)...).gives(0, "outcome=started state=succeeded")
+	u.run(append([]string{"--settle", "10m"}, flags...)...).gives(0, "outcome=started state=succeeded")
 	u.begun("show", 2)
 }
 
@@ -51,13 +51,13 @@ func payloadKinds(u *user) {
 		u.ask("chmod +x there.sh")
 	}
 	there := u.host.join(u.work, u.pick("there.sh", "there.cmd"))
-	u.castoff("run", "--follow", "--exec", there, "a b").exits(5).prints("got a b\n")
+	u.castoff("run", "--follow", "--settle", "10m", "--exec", there, "a b").exits(5).prints("got a b\n")
 	if u.host.windows {
 		u.run("--exec", there, "one\ntwo").says("newline").gives(125, "error")
 	}
 	// Neither system's default could run this.
 	script := u.save("sum.txt", u.pick(`BEGIN { print "sum", n + 2 }`, "sum 42\n"))
-	u.castoff("run", "--follow", "--interpreter", u.pick("awk -v 'n=40' -f", "cmd.exe /c type"), script).exits(0).prints("sum 42\n")
+	u.castoff("run", "--follow", "--settle", "10m", "--interpreter", u.pick("awk -v 'n=40' -f", "cmd.exe /c type"), script).exits(0).prints("sum 42\n")
 	if !u.host.windows {
 		u.feed("echo from stdin $1; exit 4\n", "run", "--follow", "-n", "piped", "-", "x").exits(4).prints("from stdin x\n")
 	}
@@ -72,7 +72,7 @@ func encodings(u *user) {
 		wide, err := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\ufeff"+text)))
 		must(u, err)
 		for name, script := range map[string]string{"plain": text, "bom": bom + text, "wide": string(wide)} {
-			u.castoff("run", "--follow", u.save(name+".ps1", script)).exits(0).prints("é 175999\n")
+			u.castoff("run", "--follow", "--settle", "10m", u.save(name+".ps1", script)).exits(0).prints("é 175999\n")
 		}
 		return
 	}

@@ -4,6 +4,8 @@ package scenario
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -72,6 +74,33 @@ func TestStopCatchesATreeThatKeepsForking(t *testing.T) {
 	if u.read("hops") != hops || strings.Contains(hops, "\n3000\n") {
 		t.Error("the tree went on after stop, or had ended by itself")
 	}
+}
+
+// Processes that end while stop reads about them must not upset it.
+func TestStopOnAHostThatKeepsForking(t *testing.T) {
+	t.Parallel()
+	l := bashLogin(t)
+	l.machine = ":"
+	u := newLogin(t, goHost(t, l))
+	u.run("-n", "busy", "-c", `i=0; while [ $((i += 1)) -le 20000 ]; do sleep 0.0$((i % 9 + 1)) & sleep 0.002; done`).gives(0, "state=running")
+	for range 8 {
+		u.run("-n", "job", "--exec", "sleep", "600").gives(0, "outcome=started")
+		u.json("stop", "job").gives(0, "state=stopped")
+	}
+	u.json("stop", "busy").gives(0, "state=stopped")
+}
+
+// A stop whose own shell dies has checked nothing.
+func TestStopThatBreaksOffIsAnError(t *testing.T) {
+	t.Parallel()
+	bin := scratch(t)
+	u := newLogin(t, goHost(t, login{machine: ":", path: bin + ":" + systemPath}))
+	u.run("-n", "job", "--exec", "sleep", "600").gives(0, "state=running")
+	// The record names the shell that is stopping the run.
+	writeProgram(t, filepath.Join(bin, "awk"), `kill -KILL $(sed -n 's/^stop stopped \([0-9]*\) .*/\1/p' "$HOME"/.castoff/hosts/*/jobs/job/*/record)`)
+	u.json("stop", "job").gives(125, "error~broke")
+	must(t, os.Remove(filepath.Join(bin, "awk")))
+	u.json("stop", "job").gives(0, "state=stopped")
 }
 
 func TestReusedPids(t *testing.T) {

@@ -68,9 +68,12 @@ chase() {
 # has_limit PID MARK
 has_limit() {
 	[ -e "/proc/$1" ] || return 1
+	locks=
+	# To the end: if the process goes meanwhile, bash gives the rest to the next read of any file.
 	while read -r _ _ resource soft _; do
-		[ "$resource" != locks ] || break
-	done <"/proc/$1/limits" && [ "$soft" = "$2" ]
+		[ "$resource" != locks ] || locks=$soft
+	done <"/proc/$1/limits"
+	[ "$locks" = "$2" ]
 }
 
 # is_helper PID. The supervisor's own sleeps, at most two steps down, have the mark too.

@@ -54,20 +54,21 @@ stop_runs() {
 		wait "${stopper%%:*}"
 		result=$?
 		run=$jobs/${stopper#*:}
-		case $cancelled in *" ${stopper#*:} "*) ;; *) [ "$result" -ne 1 ] || continue ;; esac
+		case $cancelled in *" ${stopper#*:} "*) ;; *) [ "$result" -ne 10 ] || continue ;; esac
 		touched=1
 		[ "$verb" != stop ] || report
-		[ "$result" -le 1 ] || list_survivors
+		case $result in 0 | 10) ;; *) list_survivors ;; esac
 	done
 	[ "$verb" != stop ] || [ "$touched" ] || report
 	prune
 	case $worst in
 	0) ;;
-	3) fail refused 'the payload runs as root, so stopping it needs --sudo' 'repeat the command with --sudo' ;;
-	*)
+	12) fail refused 'the payload runs as root, so stopping it needs --sudo' 'repeat the command with --sudo' ;;
+	11)
 		[ "$uid" = 0 ] || fail failed "some processes survive:${left:- unknown}; if they are root's, stopping them needs --sudo" 'repeat the command with --sudo'
 		fail failed "some processes survive SIGKILL:${left:- unknown}" 'they may be stuck on a disk or a network mount'
 		;;
+	*) fail failed "the stop broke off with exit code $worst, and processes may survive" 'repeat the command' ;;
 	esac
 }
 
@@ -79,26 +80,27 @@ list_survivors() {
 	done
 }
 
-# stop_run answers 0 if it ended something, 1 if there was nothing to end, 2 if
-# some processes survive, and 3 if it lacks the privilege to begin.
+# stop_run answers 0 if it ended something, 10 if there was nothing to end, 11 if
+# some processes survive, and 12 if it lacks the privilege to begin. A shell that
+# dies of an error gives none of these.
 stop_run() {
 	# A client that leaves must not leave the tree frozen.
 	trap '' HUP INT PIPE TERM
 	known=
 	if observe; then
 		if [ "$payload_up" ] && ! kill -0 "${r_payload% *}" && alive "$r_payload"; then
-			[ "$r_privilege" != root ] && find_cgroup_kill || return 3
+			[ "$r_privilege" != root ] && find_cgroup_kill || return 12
 		fi
 		identify
 		note stop stopped "$self"
 	elif ! has_leftovers; then
 		[ "$r_payload" != cancelled ] || end_supervisor
-		return 1
+		return 10
 	fi
 	sweep
 	set -- $?
 	alive "$r_payload" || end_supervisor
-	[ "$1" -eq 0 ] || return 2
+	[ "$1" -eq 0 ] || return 11
 }
 
 has_leftovers() {
