@@ -8,17 +8,15 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/castoff-cli/castoff/internal/testhost/need"
 	"github.com/castoff-cli/castoff/internal/testhost/sshd"
 	"github.com/castoff-cli/castoff/internal/testhost/windows"
 	"github.com/castoff-cli/castoff/internal/testhost/windows/wsman"
 )
 
 func openSSHHost(t *testing.T) *host {
-	config := sshd.Config{Home: scratch(t), Lines: []string{"MaxStartups 100"}}
-	if os.Geteuid() == 0 {
-		config.Shell = "/bin/sh"
-	}
-	s := sshd.OpenSSH(t, config)
+	need.Root(t) // Without it, sshd cannot give out a terminal.
+	s := sshd.OpenSSH(t, sshd.Config{Home: scratch(t), Shell: "/bin/sh", Lines: []string{"MaxStartups 100"}})
 	return sshHost(t, s.User, s.Addr, s.KeyFile, s.Home)
 }
 

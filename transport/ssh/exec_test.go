@@ -13,6 +13,7 @@ import (
 
 	gossh "golang.org/x/crypto/ssh"
 
+	"github.com/castoff-cli/castoff/internal/testhost/need"
 	"github.com/castoff-cli/castoff/internal/testhost/relay"
 	"github.com/castoff-cli/castoff/internal/testhost/sshd"
 	"github.com/castoff-cli/castoff/internal/testhost/sshserver"
@@ -33,6 +34,7 @@ func eachServer(t *testing.T, test func(t *testing.T, host *ssh.Host, home strin
 	})
 	for name, start := range map[string]func(testing.TB, sshd.Config) *sshd.Server{"OpenSSH": sshd.OpenSSH, "Dropbear": sshd.Dropbear} {
 		t.Run(name, func(t *testing.T) {
+			need.Root(t) // Without it, sshd cannot give out a terminal.
 			s := start(t, sshd.Config{})
 			run(t, s.Addr, s.KeyFile, s.KnownHosts, s.Home)
 		})

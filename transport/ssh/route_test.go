@@ -72,6 +72,7 @@ func TestHostsShareOneConnectionToABastion(t *testing.T) {
 
 func TestSuiteThroughAChainFromConfig(t *testing.T) {
 	t.Parallel()
+	need.Root(t) // Without it, sshd cannot give out a terminal.
 	outer, inner, s := sshd.OpenSSH(t, sshd.Config{}), sshserver.New(t, sshserver.Config{}), sshd.OpenSSH(t, sshd.Config{})
 	config := tempFile(t, `
 Host outer
