@@ -43,13 +43,11 @@ func (c *client) silentHost(name string) (hangUp func()) {
 	}
 }
 
-// separateProcessTables starts each sshd of the test in its own pid namespace,
-// where that is allowed. Otherwise every stop reads all the hosts' processes.
+// separateProcessTables starts each sshd of the test in its own pid namespace.
+// Otherwise every stop reads all the hosts' processes.
 func separateProcessTables(t *testing.T) {
+	sandbox.Require(t)
 	program, bin := need.Program(t, "sshd"), t.TempDir()
-	if !sandbox.Contained() {
-		return
-	}
 	script := fmt.Sprintf("#!/bin/sh\nexec %s --pid --fork --mount-proc --kill-child %s \"$@\"\n", need.Program(t, "unshare"), program)
 	if err := os.WriteFile(filepath.Join(bin, "sshd"), []byte(script), 0o700); err != nil {
 		t.Fatal(err)
