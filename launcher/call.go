@@ -31,6 +31,7 @@ func (h *Host) call(ctx context.Context, c protocol.Call, plan *Plan, fresh func
 			return x, err
 		}
 		err := h.send(ctx, c, x)
+		h.answered = h.answered || x.hello
 		switch {
 		case ctx.Err() != nil || h.conn == nil && x.err == nil:
 			return x, err

@@ -96,7 +96,7 @@ func (h *Host) probe(ctx context.Context, o CheckOptions) (Method, error) {
 func (h *Host) seeBeats(ctx context.Context, ref Ref, patience time.Duration) error {
 	deadline := time.Now().Add(patience)
 	for seen := map[string]bool{}; ; {
-		runs, err := h.inspect(ctx, ref)
+		runs, err := h.revisit(ctx, ref, h.retryFor())
 		if err != nil {
 			return err
 		}

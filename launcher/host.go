@@ -30,7 +30,7 @@ type Host struct {
 
 	// WaitForHost is how long to keep trying a host that does not let us in.
 	// Wait and Logs try to get a lost connection back for this long, and for at
-	// least five minutes.
+	// least five minutes. So they do with a host that has answered any earlier call.
 	WaitForHost time.Duration
 
 	// OnRun, if set, is told of the run each time that Launch, Wait or Logs
@@ -43,6 +43,9 @@ type Host struct {
 	OnDebug func(string)
 
 	conn transport.Conn
+	// answered is set once the host program has run here. From then on, a host
+	// that lets nobody in is taken to be restarting.
+	answered bool
 	// What sudo has been found to need.
 	password string
 	terminal bool
@@ -89,6 +92,13 @@ func (h *Host) connect(ctx context.Context, deadline time.Time) error {
 		h.OS = h.conn.OS()
 	}
 	return nil
+}
+
+// isAway reports whether err is what a host gives while sshd or the system
+// restarts. One that is going down may accept a login and then run nothing.
+func isAway(err error) bool {
+	dial, ok := errors.AsType[*transport.DialError](err)
+	return ok && !dial.Permanent || errors.Is(err, errNoProgram)
 }
 
 // newPause spaces out attempts, with jitter so that a fleet does not return all at once.

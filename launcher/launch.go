@@ -51,6 +51,8 @@ const (
 	launchPatience = 15 * time.Second
 )
 
+func (h *Host) retryFor() time.Duration { return max(h.WaitForHost, launchPatience) }
+
 // Launch starts the plan's job, and returns once its supervisor is outside the
 // session and has written a heartbeat. With Request.Ready it also waits for
 // that, through any queue. If the connection fails it tries again under the same
@@ -132,13 +134,10 @@ func (l *launching) pursue(ctx context.Context) error {
 func (l *launching) reconnect(ctx context.Context) error {
 	h := l.host
 	if l.outcome == "" {
-		return h.connect(ctx, time.Now().Add(max(h.WaitForHost, launchPatience)))
-	}
-	if err := h.connect(ctx, time.Now().Add(h.reconnectFor())); err != nil {
-		return err
+		return h.connect(ctx, time.Now().Add(h.retryFor()))
 	}
 	// A launch that did not find its run, because that has been removed, would start it again.
-	_, err := h.inspect(ctx, Ref{Name: l.plan.Name(), Run: l.id})
+	_, err := h.revisit(ctx, Ref{Name: l.plan.Name(), Run: l.id}, h.reconnectFor())
 	return err
 }
 
@@ -248,7 +247,7 @@ func (l *launching) confirmAfterwards(ctx context.Context) error {
 	if l.run.State.Ended() || l.outcome == OutcomeKept {
 		return nil
 	}
-	runs, err := l.host.inspect(ctx, Ref{Name: l.plan.Name(), Run: l.id})
+	runs, err := l.host.revisit(ctx, Ref{Name: l.plan.Name(), Run: l.id}, l.host.retryFor())
 	if err != nil {
 		l.outcome, l.possible = "", true
 		return fmt.Errorf("it started, but was not seen to outlive the session: %w", err)

@@ -79,6 +79,26 @@ func (h *Host) inspect(ctx context.Context, ref Ref) ([]*protocol.Facts, error) 
 	return all, nil
 }
 
+// revisit inspects a run that this client has launched. The job may be
+// restarting sshd or WinRM, so it keeps trying for that long.
+func (h *Host) revisit(ctx context.Context, ref Ref, patience time.Duration) ([]*protocol.Facts, error) {
+	deadline, pause := time.Now().Add(patience), newPause()
+	for {
+		if err := h.connect(ctx, deadline); err != nil {
+			return nil, err
+		}
+		runs, err := h.inspect(ctx, ref)
+		if !isLost(err) && !isAway(err) || !time.Now().Before(deadline) {
+			return runs, err
+		}
+		h.debugf("%v; trying again", err)
+		_ = h.Close() // It has failed already.
+		if err := sleep(ctx, pause.NextBackOff()); err != nil {
+			return nil, err
+		}
+	}
+}
+
 // Stop cancels the job's queued runs and ends every process of the others,
 // finished runs' daemons included: it asks, waits for up to grace, kills, and
 // checks. It returns the runs that it touched, or else the latest. Processes

@@ -59,11 +59,12 @@ func (s *scripted) Exec(_ context.Context, c transport.Command) (int, error) {
 }
 
 const (
-	hello   = "hello 1 unix;"
-	head    = "record created 1 b;record request d 5000 user;record launcher 1 1;"
-	started = head + "record supervisor 2 2 setsid;record payload 3 3 1;"
-	alive   = "fact supervisor;fact payload;fact beat 1 0;"
-	running = "run job ID;" + started + alive + "end;"
+	hello     = "hello 1 unix;"
+	head      = "record created 1 b;record request d 5000 user;record launcher 1 1;"
+	started   = head + "record supervisor 2 2 setsid;record payload 3 3 1;"
+	alive     = "fact supervisor;fact payload;fact beat 1 0;"
+	running   = "run job ID;" + started + alive + "end;"
+	succeeded = "run job ID;" + started + "record exit 0 2 2;end;"
 )
 
 func TestOutcomesAreNeverGuessed(t *testing.T) {
@@ -137,10 +138,9 @@ func TestStates(t *testing.T) {
 
 func TestALogGoesOnFromTheSameByte(t *testing.T) {
 	ref := Ref{Name: "job", Run: protocol.NewID()}
-	ended := "run job ID;" + started + "record exit 0 2 2;end;"
 	host := &Host{Dialer: &scripted{replies: []string{
 		hello + running + "data 0=abc;data 2=cd;CUT",
-		hello + running + "data 4=ef;" + ended + "done",
+		hello + running + "data 4=ef;" + succeeded + "done",
 	}}}
 	var log bytes.Buffer
 	run, err := host.Logs(t.Context(), ref, &log, LogOptions{Follow: true})

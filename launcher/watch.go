@@ -79,22 +79,25 @@ func (w *watching) watch(ctx context.Context) (Run, error) {
 
 func (w *watching) pursue(ctx context.Context) error {
 	h := w.host
-	if err := h.connect(ctx, time.Now().Add(h.WaitForHost)); err != nil {
-		return err
+	// The job itself may have cut its launch's connection, by restarting sshd.
+	if !h.answered {
+		if err := h.connect(ctx, time.Now().Add(h.WaitForHost)); err != nil {
+			return err
+		}
 	}
 	var deadline time.Time
 	pause := newPause()
 	for {
 		w.heard = false
 		x, err := h.call(ctx, w.call, nil, w.newExchange)
-		w.outOfTouch = w.outOfTouch || isLost(err)
+		lost := isLost(err) || isAway(err) && (h.answered || !deadline.IsZero())
+		w.outOfTouch = w.outOfTouch || lost
 		switch {
 		case w.outErr != nil:
 			return w.outErr
 		case err == nil:
 			return w.checkEnd()
-		// A host that is going down may accept a login and then run nothing.
-		case !isLost(err) && (deadline.IsZero() || !errors.Is(err, errNoProgram)):
+		case !lost:
 			return err
 		case w.heard || deadline.IsZero():
 			deadline = time.Now().Add(h.reconnectFor())
