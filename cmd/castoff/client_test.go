@@ -40,8 +40,11 @@ func newClient(t testing.TB) *client {
 	return c
 }
 
+// configEntry allows for hundreds of logins at once to a server that shares two
+// busy cores with its client.
 func configEntry(name string, port int, key, knownHosts string) string {
-	return fmt.Sprintf("Host %s\n HostName 127.0.0.1\n Port %d\n IdentityFile %q\n UserKnownHostsFile %q\n", name, port, key, knownHosts)
+	return fmt.Sprintf("Host %s\n HostName 127.0.0.1\n Port %d\n IdentityFile %q\n UserKnownHostsFile %q\n ConnectTimeout %.0f\n",
+		name, port, key, knownHosts, 2*sandbox.Patience.Seconds())
 }
 
 // refusingEntry uses a port below those that the system gives to other tests.

@@ -108,7 +108,7 @@ func TestUnixAndWinRMHostsShareABastion(t *testing.T) {
 	c.host("unix", sshserver.Config{})
 	bastion := c.openSSH("bastion")
 	c.env = []string{"CASTOFF_PASSWORD=" + service.Password}
-	k := c.exits(0, "run --json -v --jump bastion -H unix -H winrm://"+service.User+"@"+service.Address+" --wait -n job -c", "echo hello")
+	k := c.exits(0, "run --json -v --connect-timeout 3m --start-timeout 3m --jump bastion -H unix -H winrm://"+service.User+"@"+service.Address+" --wait -n job -c", "echo hello")
 	for _, r := range k.results(2) {
 		if r.State != "succeeded" {
 			t.Errorf("%+v", r)
@@ -126,7 +126,7 @@ func TestUnixAndWinRMHostsShareABastion(t *testing.T) {
 func TestWinRMClientCertificate(t *testing.T) {
 	t.Parallel()
 	service := windows.Open(t, windows.Options{}).WinRM(t, wsman.Options{HTTPS: true, Certificate: true})
-	status := "status -H winrms://" + service.Address + " --client-cert " + service.ClientCert + " --key " + service.ClientKey
+	status := "status --connect-timeout 3m -H winrms://" + service.Address + " --client-cert " + service.ClientCert + " --key " + service.ClientKey
 	c := newClient(t)
 	k := c.exits(0, status+" --ca-cert "+service.CACert)
 	k.expect(&k.stderr, "no jobs")

@@ -56,7 +56,7 @@ func newDesk(t *testing.T) *desk {
 			must(t, os.RemoveAll(path))
 		}
 	}
-	write(t, filepath.Join(d.home, ".ssh/config"), "")
+	write(t, filepath.Join(d.home, ".ssh/config"), "ConnectTimeout 90\n")
 	write(t, filepath.Join(d.home, "terraformrc"), "disable_checkpoint = true\n")
 	must(t, os.Mkdir(filepath.Join(root, "bin"), 0o755))
 	d.install("castoff", sandbox.Castoff(t))

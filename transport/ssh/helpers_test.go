@@ -104,6 +104,7 @@ func eventually(t testing.TB, what string, holds func() bool) {
 func newClient(t testing.TB, options ssh.Options) *ssh.Client {
 	t.Helper()
 	options.ConfigFile = cmp.Or(options.ConfigFile, "none")
+	options.ConnectTimeout = cmp.Or(options.ConnectTimeout, patience)
 	client, err := ssh.NewClient(options)
 	check(t, err)
 	t.Cleanup(func() { check(t, client.Close()) })

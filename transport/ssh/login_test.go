@@ -305,7 +305,5 @@ func TestCancelAtAPrompt(t *testing.T) {
 func TestMaxStartupsIsWaitedOut(t *testing.T) {
 	t.Parallel()
 	s := sshd.OpenSSH(t, sshd.Config{Lines: []string{"MaxStartups 2"}})
-	options := trusting(s.KeyFile)
-	options.ConnectTimeout = patience
-	together(t, newClient(t, options), 8, func(int) ssh.Target { return at(s.Addr) })
+	together(t, newClient(t, trusting(s.KeyFile)), 8, func(int) ssh.Target { return at(s.Addr) })
 }

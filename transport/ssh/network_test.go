@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -86,7 +87,15 @@ func TestDialNamesThePhase(t *testing.T) {
 	for _, c := range cases {
 		wantFailure(t, c.err, c.step, temporary, c.text)
 	}
-	wantFailure(t, try(t, trusting(s.KeyFile), with(at(saying(t, "", false)), "ConnectTimeout 1")), "handshake", temporary, "after 1s")
+}
+
+func TestConnectTimeoutFromSSHConfig(t *testing.T) {
+	t.Parallel()
+	client, err := ssh.NewClient(ssh.Options{ConfigFile: "none", KnownHosts: os.DevNull})
+	check(t, err)
+	host := newHost(t, client, with(at(saying(t, "", false)), "ConnectTimeout 1"))
+	wantFailure(t, hello(bounded(t), host), "handshake", temporary, "after 1s")
+	check(t, client.Close())
 }
 
 func TestSilentHostDelaysNoOther(t *testing.T) {
@@ -192,10 +201,8 @@ func TestOneCommandTakesTenRoundTrips(t *testing.T) {
 	var counts []float64
 	for _, roundTrip := range []time.Duration{300 * time.Millisecond, 600 * time.Millisecond, 1500 * time.Millisecond} {
 		r := relay.New(t, s.Addr, func(l *relay.Link) { l.Delay(roundTrip) })
-		options := trusting(s.KeyFile)
-		options.ConnectTimeout = patience
 		began := time.Now()
-		check(t, try(t, options, at(r.Addr)))
+		check(t, try(t, trusting(s.KeyFile), at(r.Addr)))
 		count := 1 + float64(time.Since(began))/float64(roundTrip)
 		if counts = append(counts, count); int(count) == 10 {
 			return
