@@ -27,7 +27,10 @@ is_my_turn() {
 	for entry in $ahead; do
 		if [ -z "$blocked" ]; then
 			run=$jobs/$entry
-			observe || continue
+			if ! observe; then
+				shutdown_ahead=$shutdown_ahead$r_shutdown
+				continue
+			fi
 			taken=$((taken + 1))
 			if ! has_started; then
 				blocked=behind

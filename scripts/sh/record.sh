@@ -5,7 +5,7 @@
 load() {
 	r_lines='' r_torn='' r_boot='' r_digest='' r_heartbeat='' r_privilege='' r_group='' r_slots='' r_queued=''
 	r_launcher='' r_supervisor='' r_method='' r_tree='' r_payload='' r_stop='' r_stopper='' r_survivors=''
-	r_swept='' r_exit='' r_exit_clock=''
+	r_swept='' r_shutdown='' r_exit='' r_exit_clock=''
 	if [ "$deleted" ]; then
 		parse_record <<-EOF
 			$deleted
@@ -33,6 +33,7 @@ parse_record() {
 		stop) [ -n "$r_stop$r_exit" ] || r_stop=$2 r_stopper="$3 $4" ;;
 		survivor) r_survivors="$r_survivors $2:$3" ;;
 		swept) r_swept=1 ;;
+		shutdown) r_shutdown=1 ;;
 		exit) [ -n "$r_exit" ] || r_exit=$2 r_exit_clock=$4 ;;
 		esac
 	done

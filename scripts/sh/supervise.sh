@@ -53,7 +53,6 @@ wait_for_turn() {
 	read_ahead
 	until is_my_turn; do
 		load
-		# A shutdown that ends the runs ahead must not start this one.
 		[ -z "$signalled" ] && [ -n "$r_lines" ] || exit 125
 		if [ "$r_payload" = cancelled ]; then
 			conclude_run -
@@ -65,13 +64,17 @@ wait_for_turn() {
 	done
 	# The run before has only just started. Let it take its first step first.
 	[ "$was_blocked" != behind ] || nap 20
-	[ -z "$signalled" ] || exit 125
 	[ -n "$started_at" ] || started_at=$(date +%s)
+	# A shutdown that ends the runs ahead must not start this one, whichever it reaches first.
+	[ -z "$shutdown_ahead" ] || note shutdown
+	[ -z "$signalled$shutdown_ahead" ] || exit 125
 }
 
 # conclude_run CODE
 conclude_run() {
 	code=$1
+	# A shutdown goes on signalling whatever appears, and would catch our helpers.
+	trap '' HUP INT QUIT TERM USR1 USR2
 	load
 	has_started || code=-
 	if [ -n "$r_stop" ]; then

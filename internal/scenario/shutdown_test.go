@@ -1,0 +1,64 @@
+//go:build unix
+
+package scenario
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/castoff-cli/castoff/internal/testhost/need"
+)
+
+// A shutdown signals whatever it finds until nothing new appears, so it can
+// catch a helper that the supervisor has only just started. These hosts have
+// helpers that always are caught, once the payload has made the file "ending".
+func hostWithCaughtHelpers(t *testing.T, systemState string) *user {
+	t.Helper()
+	bin := scratch(t)
+	l := login{home: scratch(t), path: bin + ":" + systemPath}
+	caught := fmt.Sprintf("[ ! -e %s/ending ] || kill -s TERM $$\n", l.home)
+	writeProgram(t, filepath.Join(bin, "systemctl"), caught+"echo "+systemState)
+	writeProgram(t, filepath.Join(bin, "date"), caught+"exec "+need.Program(t, "date")+` "$@"`)
+	return newLogin(t, goHost(t, l))
+}
+
+const endWithTheSupervisor = ": >ending; kill 0"
+
+func TestSignalsDoNotSpoilTheRecordOfAnEnd(t *testing.T) {
+	t.Parallel()
+	t.Run("a shutdown", func(t *testing.T) {
+		t.Parallel()
+		u := hostWithCaughtHelpers(t, "stopping")
+		u.run("--wait", "-n", "job", "-c", endWithTheSupervisor).gives(1, "state=lost reason~shutting exit_code=")
+	})
+	t.Run("no shutdown", func(t *testing.T) {
+		t.Parallel()
+		u, began := hostWithCaughtHelpers(t, "running"), time.Now().Truncate(time.Second)
+		r := u.run("--wait", "-n", "job", "-c", endWithTheSupervisor).gives(143, "state=failed exit_code=143")
+		if ended, err := time.Parse(time.RFC3339, r.get("ended_at")); err != nil || ended.Before(began) {
+			t.Errorf("a run that began at %v ended at %q", began, r.get("ended_at"))
+		}
+	})
+}
+
+// Each run has a scope of its own, and the shutdown reaches them one by one.
+func TestAShutdownStartsNoQueuedRun(t *testing.T) {
+	t.Parallel()
+	u := hostWithCaughtHelpers(t, "stopping")
+	u.hold("a", "--if-running=queue").gives(0, "outcome=started")
+	var queued []row
+	for _, role := range []string{"b", "c"} {
+		queued = append(queued, u.hold(role, "--if-running=queue").gives(0, "outcome=queued"))
+	}
+	u.tell("a", "kill 0")
+	// Should they start, they must end.
+	u.tell("b", "exit 0")
+	u.tell("c", "exit 0")
+	for _, r := range queued {
+		u.json("wait", "hold", "--run", r.id()).gives(1, "state=lost reason~shutting")
+	}
+	u.begun("b", 0)
+	u.begun("c", 0)
+}
