@@ -33,6 +33,15 @@ func TestSignalsDoNotSpoilTheRecordOfAnEnd(t *testing.T) {
 		u := hostWithCaughtHelpers(t, "stopping")
 		u.run("--wait", "-n", "job", "-c", endWithTheSupervisor).gives(1, "state=lost reason~shutting exit_code=")
 	})
+	t.Run("a shutdown that the payload takes gracefully", func(t *testing.T) {
+		t.Parallel()
+		u := hostWithCaughtHelpers(t, "stopping")
+		const graceful = "trap 'exit 0' TERM; [ -e second ] || { " + endWithTheSupervisor + "; sleep 600; }"
+		u.run("--wait", "--once", "-n", "job", "-c", graceful).gives(1, "state=lost reason~shutting")
+		// A payload that ends by itself has succeeded, even if its last act was to ask for the reboot.
+		u.ask("mv ending second")
+		u.run("--wait", "--once", "-n", "job", "-c", graceful).gives(0, "outcome=started state=succeeded")
+	})
 	t.Run("no shutdown", func(t *testing.T) {
 		t.Parallel()
 		u, began := hostWithCaughtHelpers(t, "running"), time.Now().Truncate(time.Second)
@@ -61,4 +70,16 @@ func TestAShutdownStartsNoQueuedRun(t *testing.T) {
 	}
 	u.begun("b", 0)
 	u.begun("c", 0)
+}
+
+func TestAShutdownThatReachesAQueuedRunFirst(t *testing.T) {
+	t.Parallel()
+	for systemState, reason := range map[string]string{"stopping": "shutting", "running": "supervisor"} {
+		u := hostWithCaughtHelpers(t, systemState)
+		u.hold("a").gives(0, "outcome=started")
+		queued := u.hold("b", "--if-running=queue").gives(0, "outcome=queued")
+		u.ask(fmt.Sprint(": >ending; kill ", u.supervisorOf(queued)))
+		u.json("wait", "hold", "--run", queued.id()).gives(1, "state=lost reason~"+reason)
+		u.begun("b", 0)
+	}
 }

@@ -53,7 +53,8 @@ wait_for_turn() {
 	read_ahead
 	until is_my_turn; do
 		load
-		[ -z "$signalled" ] && [ -n "$r_lines" ] || exit 125
+		[ -n "$r_lines" ] || exit 125
+		[ -z "$signalled" ] || give_up_turn
 		if [ "$r_payload" = cancelled ]; then
 			conclude_run -
 			exit 0
@@ -66,26 +67,34 @@ wait_for_turn() {
 	[ "$was_blocked" != behind ] || nap 20
 	[ -n "$started_at" ] || started_at=$(date +%s)
 	# A shutdown that ends the runs ahead must not start this one, whichever it reaches first.
-	[ -z "$shutdown_ahead" ] || note shutdown
-	[ -z "$signalled$shutdown_ahead" ] || exit 125
+	[ -z "$signalled$shutdown_ahead" ] || give_up_turn
 }
+
+give_up_turn() {
+	shield_helpers
+	if [ "$shutdown_ahead" ] || is_shutting_down; then note shutdown; fi
+	exit 125
+}
+
+# A shutdown goes on signalling whatever appears. No payload may start after this.
+shield_helpers() { trap '' HUP INT QUIT TERM USR1 USR2; }
 
 # conclude_run CODE
 conclude_run() {
 	code=$1
-	# A shutdown goes on signalling whatever appears, and would catch our helpers.
-	trap '' HUP INT QUIT TERM USR1 USR2
+	shield_helpers
 	load
 	has_started || code=-
 	if [ -n "$r_stop" ]; then
 		[ "$code" = - ] || await_sweep
+	elif [ "$signalled" ] && is_shutting_down; then
+		# Even a code of 0 is then no success, but a trap's answer to the signal.
+		note shutdown
+		return
 	elif [ "$code" = 0 ]; then
 		# Root's supervisor leaves it for the login to read.
 		[ "$r_privilege" = user ] || umask 022
 		echo "$run_id" >"$job_dir/succeeded.$digest"
-	elif [ "$signalled" ] && is_shutting_down; then
-		note shutdown
-		return
 	fi
 	# A stop prunes for itself, once it has reported the runs.
 	[ "$r_stop" = stopped ] || [ "$code" = - ] || prune
