@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"encoding/pem"
 	"io"
 	"os"
 	"reflect"
@@ -12,8 +13,10 @@ import (
 	"testing"
 
 	"github.com/creack/pty"
+	"golang.org/x/crypto/ssh"
 	"golang.org/x/term"
 
+	"github.com/castoff-cli/castoff/internal/testhost/sandbox"
 	"github.com/castoff-cli/castoff/internal/testhost/sshserver"
 )
 
@@ -115,6 +118,34 @@ func TestPasswordPrompt(t *testing.T) {
 	if plain = c.exits(0, line); strings.Contains(plain.String(), "sesame") {
 		t.Errorf("-v shows the password: %s", plain)
 	}
+}
+
+func TestAPassphraseGetsThreeTries(t *testing.T) {
+	t.Parallel()
+	c, server := newClient(t), sshserver.New(t, sshserver.Config{})
+	plain, err := os.ReadFile(server.KeyFile)
+	if err != nil {
+		t.Fatal(err)
+	}
+	key, err := ssh.ParseRawPrivateKey(plain)
+	if err != nil {
+		t.Fatal(err)
+	}
+	locked, err := ssh.MarshalPrivateKeyWithPassphrase(key, "", []byte("sesame"))
+	if err == nil {
+		err = os.WriteFile(server.KeyFile, pem.EncodeToMemory(locked), 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.configure(configEntry("a", server.Port, server.KeyFile, server.KnownHosts))
+
+	k := c.onTerminal("status -H a")
+	for i, answer := range []string{"typo", "another", "sesame"} {
+		sandbox.Until(t, "the next question", func() bool { return strings.Count(k.stdout.String(), "Passphrase for") > i })
+		k.press(answer + "\r")
+	}
+	k.exits(0).await(&k.stdout, "no jobs")
 }
 
 func TestProgressBarAndFoldedSummary(t *testing.T) {

@@ -57,7 +57,7 @@ func (s *selection) open(h inventory.Host) (*launcher.Host, error) {
 			if known := cmp.Or(string(h.SudoPassword), s.sudoPassword); known != "" || !s.prompts.available() {
 				return known, nil
 			}
-			return s.prompts.ask(ctx, "sudo password: ")
+			return s.prompts.askOnce(ctx, "sudo password: ")
 		},
 	}
 	var err error

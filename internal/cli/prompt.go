@@ -12,7 +12,7 @@ import (
 	"golang.org/x/term"
 )
 
-// A prompter asks the user for secrets, each question once.
+// A prompter asks the user for secrets, one question at a time.
 type prompter struct {
 	screen    *screen
 	interrupt context.CancelCauseFunc
@@ -33,17 +33,22 @@ func (p *prompter) available() bool {
 	return err == nil && f.Close() == nil
 }
 
-// ask returns the answer to question, from memory if it has been asked before.
-func (p *prompter) ask(ctx context.Context, question string) (answer string, err error) {
+// ask puts the question, even one that has been answered: that answer may have
+// been a wrong passphrase, or a code that is now stale.
+func (p *prompter) ask(ctx context.Context, question string) (string, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.put(ctx, question)
+}
+
+// askOnce returns the answer to question, from memory if it has been asked before.
+func (p *prompter) askOnce(ctx context.Context, question string) (string, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if answer, ok := p.answers[question]; ok {
 		return answer, nil
 	}
-	if ctx.Err() != nil {
-		return "", ctx.Err()
-	}
-	p.screen.alone(func() { answer, err = p.read(ctx, escape(question)) })
+	answer, err := p.put(ctx, question)
 	if err != nil {
 		return "", err
 	}
@@ -52,6 +57,14 @@ func (p *prompter) ask(ctx context.Context, question string) (answer string, err
 	}
 	p.answers[question] = answer
 	return answer, nil
+}
+
+func (p *prompter) put(ctx context.Context, question string) (answer string, err error) {
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
+	p.screen.alone(func() { answer, err = p.read(ctx, escape(question)) })
+	return answer, err
 }
 
 func (p *prompter) read(ctx context.Context, question string) (string, error) {

@@ -43,7 +43,7 @@ func (s *selection) winrmHost(h inventory.Host) (*winrm.Dialer, error) {
 		c.Password = func(context.Context) (string, error) { return known, nil }
 	} else if s.canPrompt {
 		c.Password = func(ctx context.Context) (string, error) {
-			return s.prompts.ask(ctx, "WinRM password for "+cmp.Or(c.User, "your account")+": ")
+			return s.prompts.askOnce(ctx, "WinRM password for "+cmp.Or(c.User, "your account")+": ")
 		}
 	}
 	if h.CACert != "" {

@@ -13,14 +13,14 @@ check_sudo() {
 	*password* | *authentication*) ;;
 	*) fail refused "sudo does not allow this: ${answer##*"$newline"}" ;;
 	esac
-	[ -n "$castoff_password" ] || fail password 'sudo needs a password, and none was given' 'set CASTOFF_SUDO_PASSWORD, or run castoff on a terminal'
+	[ -n "$castoff_password" ] || fail password 'sudo needs a password, and none was given' 'set CASTOFF_SUDO_PASSWORD, or type it when castoff asks on a terminal'
 	sudo_options=-kS
 	answer=$(LC_ALL=C sudo -kS -p '' sh -c : 2>&1 <<-EOF
 		$castoff_password
 	EOF
 	) && return 0
 	case $answer in
-	*ncorrect* | *'try again'*) fail refused 'sudo rejected the password as wrong' "check CASTOFF_SUDO_PASSWORD: sudo wants the login's own password" ;;
+	*ncorrect* | *'try again'*) fail refused 'sudo rejected the password as wrong' "sudo wants the login's own password, typed or in CASTOFF_SUDO_PASSWORD" ;;
 	*) fail refused "sudo does not allow this: ${answer##*"$newline"}" ;;
 	esac
 }

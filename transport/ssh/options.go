@@ -36,9 +36,9 @@ type Options struct {
 	Keys []string
 	// Password is offered to hosts and bastions that accept no key.
 	Password string
-	// Prompt asks the user for a secret, without echo. Calls never overlap,
-	// and each question is asked once. It must return when ctx ends. Nil means
-	// that nobody can be asked.
+	// Prompt asks the user for a secret, without echo. Calls never overlap.
+	// The client remembers answers, and repeats a question only for a new one.
+	// It must return when ctx ends. Nil means that nobody can be asked.
 	Prompt func(ctx context.Context, question string) (string, error)
 
 	// ConnectTimeout bounds connecting and logging in, less any time at a
