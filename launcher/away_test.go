@@ -107,3 +107,39 @@ func TestTheSecondLookAtALaunchOutlastsARestart(t *testing.T) {
 		})
 	}
 }
+
+func TestAWaitForReadinessPassesOffNothingOldAsCurrent(t *testing.T) {
+	const (
+		confirmed = hello + running + "outcome started ID;"
+		queued    = hello + "run job ID;" + head + "record supervisor 2 2 setsid;fact supervisor;fact beat 1 0;end;outcome queued ID;"
+	)
+	for reply, want := range map[string]State{confirmed: "", queued: Queued} {
+		synctest.Test(t, func(t *testing.T) {
+			plan, err := NewPlan(Request{Name: "job", Line: "true", Ready: "log:up"})
+			if err != nil {
+				t.Fatal(err)
+			}
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			defer cancel()
+			host := &Host{Dialer: &restarting{scripted: scripted{replies: []string{reply + "CUT"}}, away: time.Hour}}
+			got, err := host.Launch(ctx, plan)
+			if err == nil || got.Outcome == OutcomeUnknown || got.Run.ID == "" || got.Run.State != want || got.Run.HeartbeatAge != nil {
+				t.Errorf("got %+v, %v; want the state %q", got, err, want)
+			}
+		})
+	}
+}
+
+func TestCheckSaysThatItLeftItsProbe(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var warnings []string
+		host := &Host{
+			Dialer:    &restarting{scripted: scripted{replies: []string{hello + "done", hello + running + "outcome started ID;done"}}, away: time.Hour},
+			OnWarning: func(text string) { warnings = append(warnings, text) },
+		}
+		_, err := host.Check(t.Context(), CheckOptions{})
+		if !errors.Is(err, errAway) || len(warnings) != 1 || !strings.Contains(warnings[0], "castoff-check-") {
+			t.Errorf("got %v, with the warnings %q", err, warnings)
+		}
+	})
+}

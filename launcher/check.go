@@ -86,6 +86,8 @@ func (h *Host) probe(ctx context.Context, o CheckOptions) (Method, error) {
 	_, tidyErr := h.Stop(ctx, ref, 0)
 	if tidyErr == nil {
 		tidyErr = h.Remove(ctx, ref)
+	} else if !errors.Is(tidyErr, ErrNoJob) {
+		h.warn(fmt.Sprintf("the probe %s may still be running; it ends by itself within %.0f minutes", ref.Name, probeLife.Minutes()))
 	}
 	if err == nil {
 		err = tidyErr

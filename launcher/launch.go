@@ -117,7 +117,10 @@ func (l *launching) pursue(ctx context.Context) error {
 			return l.readiness()
 		case !isLost(err), !confirmed && errors.Is(err, errSilent):
 			return err
-		case attempt >= launchAttempts && time.Now().After(patient):
+		case confirmed:
+			l.run.loseTouch()
+		}
+		if attempt >= launchAttempts && time.Now().After(patient) {
 			return err
 		}
 		h.warn(err.Error() + "; trying again")

@@ -134,6 +134,14 @@ func stateOf(f *protocol.Facts) (state State, reason string) {
 	return Running, ""
 }
 
+// loseTouch drops what may have changed since the host was last heard. A queued
+// run keeps its state, by which a caller knows to cancel it.
+func (r *Run) loseTouch() {
+	if r.HeartbeatAge = nil; r.State != Queued && !r.State.Ended() {
+		r.State = ""
+	}
+}
+
 func whyLost(f *protocol.Facts) string {
 	cause := "the supervisor is gone"
 	switch {

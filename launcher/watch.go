@@ -69,9 +69,9 @@ func (w *watching) watch(ctx context.Context) (Run, error) {
 	err := w.pursue(ctx)
 	if err != nil {
 		w.run.HeartbeatAge = nil
-		// A queued run keeps its state, by which a caller knows to cancel it.
-		if w.outOfTouch && w.run.State != Queued && !w.run.State.Ended() {
-			w.run.Name, w.run.ID, w.run.State = w.call.Name, w.call.Run, ""
+		if w.outOfTouch {
+			w.run.Name, w.run.ID = w.call.Name, w.call.Run
+			w.run.loseTouch()
 		}
 	}
 	return w.run, err

@@ -142,6 +142,8 @@ func (r *reporter) trouble(result fleet.Result) string {
 		return why + " before the host was tried"
 	case r.verb == "stop" || r.verb == "rm":
 		return why + "; the host may not have finished the " + r.verb
+	case r.verb == "check":
+		return why + " before the check was done"
 	case run.State.Ended():
 		return why + "; the job has ended"
 	case run.State != "":
