@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -157,13 +158,14 @@ func TestKeepalivesNoticeADeadLink(t *testing.T) {
 
 func TestKeepalivesRaiseNoFalseAlarm(t *testing.T) {
 	t.Parallel()
-	const deadAfter, size = 2 * time.Second, 4 << 20
+	const deadAfter, size = 8 * time.Second, 4 << 20
+	quiet := fmt.Sprintf("sleep %.0f", 2*deadAfter.Seconds())
 	s := sshd.OpenSSH(t, sshd.Config{})
 	dropbear := sshd.Dropbear(t, sshd.Config{})
-	// A keepalive waits behind a window of 2 MiB, which here takes over 3 s.
+	// A keepalive waits behind a window of 2 MiB, which here takes longer than deadAfter.
 	slow := relay.New(t, s.Addr, func(l *relay.Link) {
 		for offset := int64(32 << 10); offset <= 2<<20; offset += 32 << 10 {
-			l.After(relay.Up, offset, func() { time.Sleep(50 * time.Millisecond) })
+			l.After(relay.Up, offset, func() { time.Sleep(deadAfter / 40) })
 		}
 	})
 	blocked := sync.OnceFunc(func() { time.Sleep(2 * deadAfter) })
@@ -174,9 +176,9 @@ func TestKeepalivesRaiseNoFalseAlarm(t *testing.T) {
 		address string
 		command transport.Command
 	}{
-		"quiet":          {s.Addr, transport.Command{Line: "sleep 4"}},
-		"quiet Dropbear": {dropbear.Addr, transport.Command{Line: "sleep 4"}},
-		"unread input":   {s.Addr, transport.Command{Line: "sleep 4", Stdin: bytes.NewReader(make([]byte, size))}},
+		"quiet":          {s.Addr, transport.Command{Line: quiet}},
+		"quiet Dropbear": {dropbear.Addr, transport.Command{Line: quiet}},
+		"unread input":   {s.Addr, transport.Command{Line: quiet, Stdin: bytes.NewReader(make([]byte, size))}},
 		"slow upload":    {slow.Addr, transport.Command{Line: "cat >/dev/null", Stdin: bytes.NewReader(make([]byte, size))}},
 		"blocked writer": {s.Addr, transport.Command{Line: "head -c 4194304 /dev/zero", Stdout: transporttest.WriterFunc(func(p []byte) (int, error) {
 			blocked()
