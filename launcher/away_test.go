@@ -95,7 +95,8 @@ func TestAWatchGivesUpOnAHostThatStaysAway(t *testing.T) {
 }
 
 func TestTheSecondLookAtALaunchOutlastsARestart(t *testing.T) {
-	for away, want := range map[time.Duration]Outcome{10 * time.Second: OutcomeStarted, time.Minute: OutcomeUnknown} {
+	// Jitter can put the first good dial at 2.5 times the absence, and the empty login needs time for one more.
+	for away, want := range map[time.Duration]Outcome{5 * time.Second: OutcomeStarted, time.Minute: OutcomeUnknown} {
 		synctest.Test(t, func(t *testing.T) {
 			const id = "0123456789abcdef"
 			alive := hello + strings.ReplaceAll(running, "ID", id) + "done"
@@ -113,7 +114,7 @@ func TestAWaitForReadinessPassesOffNothingOldAsCurrent(t *testing.T) {
 		confirmed = hello + running + "outcome started ID;"
 		queued    = hello + "run job ID;" + head + "record supervisor 2 2 setsid;fact supervisor;fact beat 1 0;end;outcome queued ID;"
 	)
-	for reply, want := range map[string]State{confirmed: "", queued: Queued} {
+	for reply, want := range map[string]State{confirmed + "CUT": "", queued + "CUT": Queued, confirmed + "done": Running} {
 		synctest.Test(t, func(t *testing.T) {
 			plan, err := NewPlan(Request{Name: "job", Line: "true", Ready: "log:up"})
 			if err != nil {
@@ -121,7 +122,7 @@ func TestAWaitForReadinessPassesOffNothingOldAsCurrent(t *testing.T) {
 			}
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 			defer cancel()
-			host := &Host{Dialer: &restarting{scripted: scripted{replies: []string{reply + "CUT"}}, away: time.Hour}}
+			host := &Host{Dialer: &restarting{scripted: scripted{replies: []string{reply}}, away: time.Hour}}
 			got, err := host.Launch(ctx, plan)
 			if err == nil || got.Outcome == OutcomeUnknown || got.Run.ID == "" || got.Run.State != want || got.Run.HeartbeatAge != nil {
 				t.Errorf("got %+v, %v; want the state %q", got, err, want)

@@ -71,6 +71,9 @@ func (h *Host) Launch(ctx context.Context, plan *Plan) (Launch, error) {
 			err = gone
 		}
 	}
+	if err != nil && !errors.Is(err, ErrNotReady) {
+		l.run.HeartbeatAge = nil // It may be from long before the wait broke off.
+	}
 	result, err := l.result(err)
 	return result, during("launch", plan.Name(), err)
 }
