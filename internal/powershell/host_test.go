@@ -6,16 +6,13 @@ import (
 	"bytes"
 	"context"
 	"encoding/base64"
-	"hash/crc32"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/castoff-cli/castoff/internal/test/host/need"
 	"github.com/castoff-cli/castoff/internal/test/host/sandbox"
 	"github.com/castoff-cli/castoff/internal/test/host/windows"
 	"github.com/castoff-cli/castoff/internal/test/host/windows/wsman"
@@ -34,22 +31,9 @@ type host struct {
 	client *launcher.Host
 }
 
-// inEveryThird are the tests on the Wine host that no run of CI passes over.
-var inEveryThird = []string{
-	"TestLoopersSurvive", "TestUndetachedLoopersDie", "TestScriptsKeepToPowerShell51", "TestFormat1IsStillRead",
-}
-
-func open(t testing.TB, options windows.Options) *windows.Login {
-	t.Helper()
-	if name, _, _ := strings.Cut(t.Name(), "/"); !slices.Contains(inEveryThird, name) {
-		need.Third(t, int(crc32.ChecksumIEEE([]byte(name))%3))
-	}
-	return windows.Open(t, options)
-}
-
 func overSSH(t testing.TB, options windows.Options) *host {
 	t.Helper()
-	l := open(t, options)
+	l := windows.Open(t, options)
 	client, err := ssh.NewClient(ssh.Options{ConfigFile: "none", KnownHosts: l.KnownHosts, Keys: []string{l.KeyFile}, ConnectTimeout: time.Minute, DeadAfter: -1})
 	must(t, err)
 	t.Cleanup(func() { _ = client.Close() })
@@ -60,7 +44,7 @@ func overSSH(t testing.TB, options windows.Options) *host {
 
 func overWinRM(t testing.TB, options windows.Options) *host {
 	t.Helper()
-	l := open(t, options)
+	l := windows.Open(t, options)
 	s := l.WinRM(t, wsman.Options{})
 	dialer, err := winrm.New(winrm.Config{
 		Host: "127.0.0.1", Port: s.Port, User: s.User, ConnectTimeout: time.Minute,

@@ -8,14 +8,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/castoff-cli/castoff/internal/test/host/need"
 	"github.com/castoff-cli/castoff/internal/test/host/sandbox"
 	"github.com/castoff-cli/castoff/internal/test/host/windows"
 	"github.com/castoff-cli/castoff/internal/test/host/windows/wsman"
 )
 
 func TestWindowsLoopersAndInstaller(t *testing.T) {
-	need.Third(t, 1)
 	t.Parallel()
 	d := deskWith(t, "terraform")
 	machines := map[string]*windows.Login{
@@ -47,7 +45,6 @@ func TestWindowsLoopersAndInstaller(t *testing.T) {
 }
 
 func TestWinRMThroughLocalExec(t *testing.T) {
-	need.Third(t, 2)
 	t.Parallel()
 	d := deskWith(t, "tofu")
 	l := windows.Open(t, windows.Options{})
@@ -61,7 +58,6 @@ func TestWinRMThroughLocalExec(t *testing.T) {
 
 // The first launcher fails, which also shows that those after it do not run.
 func TestFailingLauncherOverTerraformsWinRM(t *testing.T) {
-	need.Third(t, 3)
 	t.Parallel()
 	d := deskWith(t, "terraform")
 	l := windows.Open(t, windows.Options{})

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/castoff-cli/castoff/internal/test/host/need"
 	"github.com/castoff-cli/castoff/internal/test/host/sandbox"
 	"github.com/castoff-cli/castoff/internal/test/host/vm"
 )
@@ -16,7 +15,6 @@ gzip -9 < user-data > user-data.gz
 `
 
 func TestLauncherUnderCloudInit(t *testing.T) {
-	need.Third(t, 1)
 	t.Parallel()
 	checkout, folder := sandbox.Checkout(t), scratch(t)
 	if !strings.Contains(readFile(t, filepath.Join(checkout, "docs/terraform.md")), userDataRecipe) {

@@ -5,7 +5,6 @@ import (
 	"path"
 	"testing"
 
-	"github.com/castoff-cli/castoff/internal/test/host/need"
 	"github.com/castoff-cli/castoff/internal/test/host/vm"
 )
 
@@ -19,7 +18,6 @@ read -r _ <finish`
 const outOfMemoryMessage = "MESSAGE_ID=fe6faa94e7774663a0da52717891d8ef"
 
 func TestChildKilledForMemory(t *testing.T) {
-	need.Third(t, 2)
 	t.Parallel()
 	v := vmHost{vm.New(t, vm.Config{})}
 	v.do(t, "loginctl enable-linger plain && systemctl start user@$(id -u plain)")

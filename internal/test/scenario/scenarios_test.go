@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/castoff-cli/castoff/internal/test/host/need"
 	"github.com/castoff-cli/castoff/internal/test/host/sandbox"
 )
 
@@ -86,7 +85,7 @@ var scenarios = []scenario{
 
 func TestScenarios(t *testing.T) {
 	t.Parallel()
-	playAll(t, 2, func(s scenario) string { return s.unix }, map[string]func(*testing.T) *host{
+	playAll(t, func(s scenario) string { return s.unix }, map[string]func(*testing.T) *host{
 		"local":        localHost,
 		"go-ssh":       func(t *testing.T) *host { return goHost(t, login{}) },
 		"openssh":      openSSHHost,
@@ -108,7 +107,7 @@ func TestScenarios(t *testing.T) {
 
 // It keeps the cores busy, so no other test runs beside this one.
 func TestScenariosOnWindows(t *testing.T) {
-	playAll(t, 0, func(s scenario) string { return s.windows }, map[string]func(*testing.T) *host{"ssh": windowsSSHHost, "winrm": winRMHost})
+	playAll(t, func(s scenario) string { return s.windows }, map[string]func(*testing.T) *host{"ssh": windowsSSHHost, "winrm": winRMHost})
 }
 
 // A real host is reached only through castoff. This keeps that way working.
@@ -133,16 +132,13 @@ func TestCitedScenariosExist(t *testing.T) {
 	}
 }
 
-// playAll always plays a scenario on its first kinds of host, and on the others by thirds.
-func playAll(t *testing.T, always int, kindsOf func(scenario) string, kinds map[string]func(*testing.T) *host) {
-	for i, s := range slices.Concat(scenarios, secondRuns(t)) {
-		for k, kind := range strings.Fields(kindsOf(s)) {
+func playAll(t *testing.T, kindsOf func(scenario) string, kinds map[string]func(*testing.T) *host) {
+	for _, s := range slices.Concat(scenarios, secondRuns(t)) {
+		for _, kind := range strings.Fields(kindsOf(s)) {
 			if kinds[kind] == nil {
 				t.Fatalf("%s must be played on both systems, and there is no host of the kind %q", s.name, kind)
 			}
-			if k < always || need.InThird(t, i+k+1) {
-				s.playOn(t, kind, kinds[kind])
-			}
+			s.playOn(t, kind, kinds[kind])
 		}
 	}
 }

@@ -40,9 +40,7 @@ func TestStagesOnARealKernel(t *testing.T) {
 			sandbox.Within(t, vm.Patience, "nothing to be left behind", func() bool { return v.do(t, "cd "+u.work+"; "+leftBehind) == "" })
 		})
 	}
-	if need.InThird(t, 3) {
-		play("terraform", "sudoer", v.stagesFromTerraform)
-	}
+	play("terraform", "sudoer", v.stagesFromTerraform)
 	// Boots are dear, and Terraform's run has no client either.
 	if *stageCuts > 1 {
 		play("no client", "root", v.stagesWithNoClient)

@@ -6,8 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"testing"
 )
 
@@ -37,25 +35,6 @@ func Soak(t testing.TB) {
 	t.Helper()
 	if !Soaking() {
 		t.Skip("left to make soak")
-	}
-}
-
-// InThird reports whether a test of that third is to run. To end in time, CI runs one third
-// of the slowest tests, which CASTOFF_TEST_THIRD names. Numbers that differ by 3 mean the same third.
-func InThird(t testing.TB, number int) bool {
-	t.Helper()
-	word := os.Getenv("CASTOFF_TEST_THIRD")
-	if word != "" && !slices.Contains([]string{"1", "2", "3"}, word) {
-		t.Fatalf("CASTOFF_TEST_THIRD is %q, and must be 1, 2 or 3", word)
-	}
-	return word == "" || word == strconv.Itoa((number+2)%3+1)
-}
-
-// Third ends a test that is not [InThird]. `make test` counts those.
-func Third(t testing.TB, number int) {
-	t.Helper()
-	if !InThird(t, number) {
-		t.Skip("in another third")
 	}
 }
 

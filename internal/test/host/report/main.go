@@ -73,10 +73,6 @@ func report(events io.Reader, show func(string), strict bool) error {
 				forSoak = append(forSoak, e.Test)
 				continue
 			}
-			if e.Action == "skip" && strings.Contains(text, ": in another third\n") {
-				counts["third"]++
-				continue
-			}
 			counts[e.Action]++
 			switch e.Action {
 			case "fail":
@@ -93,9 +89,6 @@ func report(events io.Reader, show func(string), strict bool) error {
 	}
 	if len(forSoak) > 0 {
 		show(fmt.Sprintf("only in make soak: %s\n", strings.Join(forSoak, ", ")))
-	}
-	if counts["third"] > 0 {
-		show(fmt.Sprintf("in another third: %d, besides shared scenarios\n", counts["third"]))
 	}
 	show(fmt.Sprintf("%d passed, %d failed, %d left out\n", counts["pass"], counts["fail"], counts["skip"]))
 	if strict && counts["skip"] > 0 {

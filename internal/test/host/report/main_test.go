@@ -15,12 +15,10 @@ func TestReport(t *testing.T) {
 {"Action":"skip","Package":"p","Test":"TestShell"}
 {"Action":"output","Package":"p","Test":"TestSlow","Output":"    a_test.go:9: left to make soak\n"}
 {"Action":"skip","Package":"p","Test":"TestSlow"}
-{"Action":"output","Package":"p","Test":"TestWine","Output":"    a_test.go:12: in another third\n"}
-{"Action":"skip","Package":"p","Test":"TestWine"}
 {"Action":"output","Package":"p","Test":"TestStuck","Output":"panic: test timed out\n"}
 {"Action":"fail","Package":"p"}`
 	const want = "got 1, want 2\npanic: test timed out\nleft out (needs zsh): TestShell\nonly in make soak: TestSlow\n" +
-		"in another third: 1, besides shared scenarios\n1 passed, 1 failed, 1 left out\n"
+		"1 passed, 1 failed, 1 left out\n"
 	for _, strict := range []bool{false, true} {
 		got := ""
 		err := report(strings.NewReader(events), func(text string) { got += text }, strict)

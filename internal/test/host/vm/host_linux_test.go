@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/castoff-cli/castoff/internal/test/host/need"
 	"github.com/castoff-cli/castoff/internal/test/host/netns"
 	"github.com/castoff-cli/castoff/internal/test/host/sandbox"
 )
@@ -17,7 +16,6 @@ func TestMain(m *testing.M) { sandbox.Main(m) }
 
 // Boots are dear, so one host shows everything.
 func TestHost(t *testing.T) {
-	need.Third(t, 2)
 	var h *Host
 	t.Cleanup(func() {
 		if h != nil && h.isOn() {

@@ -6,7 +6,6 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/castoff-cli/castoff/internal/test/host/need"
 	"github.com/castoff-cli/castoff/internal/test/host/sandbox"
 	"github.com/castoff-cli/castoff/internal/test/host/windows"
 )
@@ -29,7 +28,6 @@ func openWithTask(t *testing.T) *windows.Login {
 }
 
 func TestTaskOutlivesItsSessionAndItsDeletion(t *testing.T) {
-	need.Third(t, 1)
 	t.Parallel()
 	l := openWithTask(t)
 	if tasks := l.RegisteredTasks(t); len(tasks) != 1 || tasks[0].XML != taskXML {
@@ -53,7 +51,6 @@ func TestTaskOutlivesItsSessionAndItsDeletion(t *testing.T) {
 }
 
 func TestTaskFaults(t *testing.T) {
-	need.Third(t, 3)
 	t.Parallel()
 	l := openWithTask(t)
 	l.SetFaults(t, windows.Faults{TaskRun: windows.Fails})
@@ -71,7 +68,6 @@ func TestTaskFaults(t *testing.T) {
 }
 
 func TestWMI(t *testing.T) {
-	need.Third(t, 1)
 	t.Parallel()
 	l := openWithSpawn(t, windows.Options{Job: windows.BreakawayForbidden})
 	write(t, l.Home+"/wmi.ps1", `
