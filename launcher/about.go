@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
 
 // clientName is user@machine, for [Run.StartedBy]. A container may have no name for its user.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/castoff-cli/castoff/internal/fault"
-	"github.com/castoff-cli/castoff/internal/powershell"
+	"github.com/castoff-cli/castoff/internal/host/powershell"
 )
 
 // confirmAfterwards looks at the run from a second session. Windows kills a

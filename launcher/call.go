@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/castoff-cli/castoff/internal/fault"
-	"github.com/castoff-cli/castoff/internal/posix"
-	"github.com/castoff-cli/castoff/internal/powershell"
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/posix"
+	"github.com/castoff-cli/castoff/internal/host/powershell"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 	"github.com/castoff-cli/castoff/transport"
 )
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 	"github.com/castoff-cli/castoff/transport"
 )
 

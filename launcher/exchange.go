@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/castoff-cli/castoff/internal/fault"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 	"github.com/castoff-cli/castoff/internal/lockout"
-	"github.com/castoff-cli/castoff/internal/protocol"
 	"github.com/castoff-cli/castoff/transport"
 )
 

@@ -6,7 +6,7 @@ import (
 	"errors"
 
 	"github.com/castoff-cli/castoff/internal/download"
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
 
 const defaultFetchBytes = 4 << 30

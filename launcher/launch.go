@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/castoff-cli/castoff/internal/fault"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 	"github.com/castoff-cli/castoff/internal/pace"
-	"github.com/castoff-cli/castoff/internal/protocol"
 	"github.com/castoff-cli/castoff/transport"
 	"github.com/castoff-cli/castoff/transport/local"
 )

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/castoff-cli/castoff/internal/fault"
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
 
 // defaultGrace is how long a run that is replaced or out of time has to end itself.

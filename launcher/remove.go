@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/castoff-cli/castoff/internal/fault"
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
 
 // Remove deletes the job's records and logs, or one run's, and with them what

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
 
 // A State says how a run is doing, or how it ended.

@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/castoff-cli/castoff/internal/fault"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 	"github.com/castoff-cli/castoff/internal/lockout"
-	"github.com/castoff-cli/castoff/internal/protocol"
 	"github.com/castoff-cli/castoff/transport"
 )
 

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/castoff-cli/castoff/internal/fault"
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
 
 // MaxPayloadBytes is the most that a request's script and files may hold together.

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 	"github.com/castoff-cli/castoff/internal/pace"
-	"github.com/castoff-cli/castoff/internal/protocol"
 )
 
 // minReconnect is long enough for most hosts to reboot.

@@ -1,5 +1,5 @@
 # The one file that travels on a command line, so it has to stay small. It reads
-# an envelope, and runs the program in it: see internal/powershell/envelope.go.
+# an envelope, and runs the program in it: see internal/host/powershell/envelope.go.
 # Without a Prefix, Source is a binary file that is used up by reading it.
 # Otherwise the envelope is in lines of base64, in Source or on standard input.
 # A generated launcher has it on one line of a batch file: each line here must

@@ -1,5 +1,5 @@
 # The request: named strings, followed in $Reader by the bytes of any files.
-# internal/protocol/fields.go lists them. Durations are in hundredths of a second.
+# internal/host/protocol/fields.go lists them. Durations are in hundredths of a second.
 # It is data from first to last, so no part of it reaches a script block log.
 # $Mark, $Source, $Key, $Reader and $Shared come from receive.ps1.
 Set-StrictMode -Version 2

@@ -1,9 +1,9 @@
 # Every variable of the sh host program. POSIX sh has only global variables, so
-# the tests in internal/posix hold the other files to what this one declares.
+# the tests in internal/host/posix hold the other files to what this one declares.
 # Each starts empty, and one that the login exported is put aside for the payload.
 #
 # Two families are not listed:
-#   req_NAME    the request's fields, from internal/protocol/fields.go; never assigned
+#   req_NAME    the request's fields, from internal/host/protocol/fields.go; never assigned
 #   castoff_*   what the client sends: castoff_program is the text for a second shell,
 #               castoff_request the request's assignments, castoff_password sudo's
 #

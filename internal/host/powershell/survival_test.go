@@ -49,7 +49,7 @@ func TestLoopersSurvive(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			h := c.windows.Open(t, c.options)
+			h := c.open(t, c.options)
 			for _, name := range loopers {
 				run := h.start(launcher.Request{ScriptName: name + ".ps1", Script: []byte(looper(name))})
 				if run.Method != c.method || run.State != launcher.Running {

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
 
 // This is how a boot would start one: no launcher, and next to no environment.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
 
 // keptComplaints is room for any error, with the progress records before it.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
 
 func TestPrepare(t *testing.T) {

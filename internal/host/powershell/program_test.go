@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
 
 // An assembly is a program as a host runs it.
@@ -156,7 +156,7 @@ func TestStripDamagesNoBlock(t *testing.T) {
 			t.Errorf("the check lets this through: %q", planted)
 		}
 	}
-	files, _ := filepath.Glob("../../scripts/powershell/*.ps1")
+	files, _ := filepath.Glob("../../../scripts/powershell/*.ps1")
 	if len(files) == 0 {
 		t.Fatal("there are no scripts")
 	}

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
 
 // shellsOwn matches the variables that some sh refuses to set, or changes by itself.

@@ -7,7 +7,7 @@ import (
 	"io"
 	"testing"
 
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 	"github.com/castoff-cli/castoff/transport"
 )
 

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 	"github.com/castoff-cli/castoff/scripts"
 )
 

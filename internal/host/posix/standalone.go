@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
 
 // Standalone returns a launcher that holds its whole request. It runs in a shell

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 	"github.com/castoff-cli/castoff/transport"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
 
 func TestTrimmingKeepsWhatCanRun(t *testing.T) {

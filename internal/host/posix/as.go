@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
 
 // enter is the program that has Call.As take a call. The call itself is then like any login's.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/castoff-cli/castoff/internal/fault"
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
 
 // Windows' limits, in UTF-16 units. The first is for a variable too.

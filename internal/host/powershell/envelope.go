@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
 
 // An envelope is what receive.ps1 reads: the two parts of a program, then the

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
 
 // Standalone returns a .cmd file that launches the call's job with no client.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/castoff-cli/castoff/internal/protocol"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
 
 func sent(name, text string, interpreter ...string) protocol.Job {
