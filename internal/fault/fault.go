@@ -2,8 +2,11 @@
 package fault
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/castoff-cli/castoff/transport"
 )
@@ -35,6 +38,24 @@ func Hint(err error) string {
 		return dial.Hint
 	}
 	return ""
+}
+
+// Join makes one error of several, with a line for each cause and each different hint.
+// It leaves out those that are nil, and returns nil if all are.
+func Join(errs ...error) error {
+	errs = slices.DeleteFunc(slices.Clone(errs), func(err error) bool { return err == nil })
+	if len(errs) < 2 {
+		return cmp.Or(errs...)
+	}
+	var hints []string
+	for _, err := range errs {
+		for hint := range strings.SplitSeq(Hint(err), "\n") {
+			if hint != "" && !slices.Contains(hints, hint) {
+				hints = append(hints, hint)
+			}
+		}
+	}
+	return WithHint(errors.Join(errs...), strings.Join(hints, "\n"))
 }
 
 // Field lays err to a field, unless it is nil or names one already, or name is empty.
