@@ -14,9 +14,9 @@ import (
 // MaxHosts is the most hosts that a query may name, before limits narrow them.
 const MaxHosts = 100_000
 
-// errNothingToRedo is in Select's error when a limit of the form @FILE
+// ErrNothingToRetry is in Select's error when a limit of the form @FILE
 // records no host that needs another try.
-var errNothingToRedo = errors.New("no host in it needs another try")
+var ErrNothingToRetry = errors.New("no host in it needs another try")
 
 // Query says which hosts the user wants.
 type Query struct {
@@ -37,6 +37,10 @@ type Query struct {
 	Ignore Setting
 	// Account is the one that jobs run as through sudo, or "" for the login's own.
 	Account string
+	// CheckAccount refuses a host whose settings ask to become another account than Account gives.
+	CheckAccount bool
+	// AddressColumn is the value of --address-column: the column or field that holds the address.
+	AddressColumn string
 	// Warn, if set, is told what the user should know but does not stop the
 	// selection, such as a word in a limit that matches nothing.
 	Warn func(message string)

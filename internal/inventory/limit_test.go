@@ -105,7 +105,7 @@ func TestLimitToEarlierResults(t *testing.T) {
 
 func TestNothingToRedoIsNeverAGuess(t *testing.T) {
 	const good = `{"host":"a","outcome":"started"}` + "\n"
-	if hosts, err := redo([]byte(good)); !errors.Is(err, errNothingToRedo) || hosts != nil {
+	if hosts, err := redo([]byte(good)); !errors.Is(err, ErrNothingToRetry) || hosts != nil {
 		t.Errorf("got %v, %v", hosts, err)
 	}
 	for text, want := range map[string]string{
@@ -121,7 +121,7 @@ func TestNothingToRedoIsNeverAGuess(t *testing.T) {
 	} {
 		t.Run(strings.TrimPrefix(text, good), func(t *testing.T) {
 			hosts, err := redo([]byte(text))
-			if expectError(t, hosts, err, want); errors.Is(err, errNothingToRedo) {
+			if expectError(t, hosts, err, want); errors.Is(err, ErrNothingToRetry) {
 				t.Error("it passed for nothing to redo")
 			}
 		})

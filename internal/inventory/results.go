@@ -53,7 +53,7 @@ func (l *limiter) file(path string) ([]*entry, error) {
 		hosts, empty = append(hosts, found...), false
 	}
 	if empty {
-		// Not errNothingToRedo: a command that died, or the shell's ">", leaves the same.
+		// Not ErrNothingToRetry: a command that died, or the shell's ">", leaves the same.
 		return nil, place{file: file}.errorf("the file is empty, so it does not say which hosts need another try")
 	}
 	return hosts, nil
@@ -121,7 +121,7 @@ func (l *limiter) results(file, text string) ([]*entry, error) {
 		l.warn("--limit: " + file + " has no result for " + some(absent) + ", which it therefore leaves out")
 	}
 	if len(seen) == 0 {
-		l.nothingToRedo = place{file: file}.wrap(errNothingToRedo)
+		l.nothingToRedo = place{file: file}.wrap(ErrNothingToRetry)
 	}
 	return hosts, nil
 }
