@@ -105,7 +105,7 @@ func (o *options) hostFlags(cmd *cobra.Command) {
 	g.add("os", "", choice(&o.connector.OS, "OS", "unix", "windows"), "unix or windows (default: detected)")
 
 	g.heading = groupTrust
-	g.add("host-key-policy", "", choice(&o.connector.HostKeyPolicy, "POLICY", "accept-new", "strict", "off"), "accept-new, strict or off (default: what ssh_config says, else accept-new)")
+	g.add("host-key-policy", "", choice(&o.connector.HostKeyPolicy, "POLICY", "accept-new", "strict", "off"), "accept-new, strict or off (default: what ssh_config says, else accept-new, but no password to a new host)")
 	g.add("known-hosts", "", text(&o.connector.KnownHosts, "FILE"), "check and record host keys in FILE")
 	g.add("host-key", "", list(&o.connector.HostKeys, "FINGERPRINT"), "accept only this SHA256 host key; repeatable")
 	g.add("ca-cert", "", text(&o.connector.CACert, "FILE"), "trust this PEM certificate authority for WinRM over HTTPS")

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/castoff-cli/castoff/internal/fault"
 	"github.com/castoff-cli/castoff/transport"
+	"github.com/castoff-cli/castoff/transport/ssh"
 )
 
 // withoutPassword dials a host whose password the inventory has in a form that
@@ -20,11 +20,7 @@ type withoutPassword struct {
 func (d withoutPassword) Dial(ctx context.Context) (transport.Conn, error) {
 	conn, err := d.Dialer.Dial(ctx)
 	failure, ok := errors.AsType[*transport.DialError](err)
-	if !ok || failure.Step != "login" {
-		return conn, err
-	}
-	_, methods, _ := strings.Cut(failure.Err.Error(), "the host accepts ")
-	if methods, _, _ = strings.Cut(methods, ";"); !strings.Contains(methods, "password") && !strings.Contains(methods, "keyboard-interactive") {
+	if !ok || failure.Step != "login" || !errors.Is(err, ssh.ErrTakesPassword) {
 		return conn, err
 	}
 	explained := *failure

@@ -26,20 +26,20 @@ func (c *Config) askSSH(host string, overrides Overrides) (*Settings, error) {
 		args = append(args, "-F", c.file)
 	}
 	for _, s := range overrides.settings {
-		if _, skip := harmless[s.keyword]; !skip { // this ssh may be too old for it
-			args = append(args, "-o", s.String())
-		}
+		args = append(args, "-o", s.String())
 	}
 	out, err := runSSH(append(args, "--", host, remoteCommand))
-	if err != nil && strings.Contains(err.Error(), "Cannot execute command-line and remote command") {
-		out, err = runSSH(append(args, "--", host)) // RemoteCommand is then warned of
+	if err != nil {
+		// ssh takes no command for a host that has a RemoteCommand.
+		if without, _ := runSSH(append(args, "--", host)); strings.Contains(without, "\nremotecommand ") {
+			out, err = without, nil
+		}
 	}
 	if err != nil {
 		return nil, err
 	}
 	// ssh -G prints values unquoted, so the overrides are taken as they were given.
 	s := c.newSettings(host, overrides)
-	s.fromSSH = true
 	for line := range strings.Lines(out) {
 		keyword, value, _ := strings.Cut(strings.TrimSpace(line), " ")
 		test, known := lookUp(keyword)
@@ -55,13 +55,15 @@ func (c *Config) askSSH(host string, overrides Overrides) (*Settings, error) {
 			continue
 		}
 		next := setting{keyword: keyword, name: keyword, values: values, where: "ssh_config"}
-		if _, warned := unsupported[keyword]; warned {
-			source, found := c.source(next)
-			if found {
-				next.name, next.where = source.name, source.where
-			} else if c.needsSSH == "" {
-				continue // it is an override, or a default of this ssh
-			}
+		source, found := c.source(next)
+		_, isUnsupported := unsupported[keyword]
+		switch {
+		case keyword == "stricthostkeychecking" && value == "ask" && !slices.Contains(source.values, value):
+			continue // ssh's default
+		case found:
+			next.name, next.where, next.waived = source.name, source.where, source.waived
+		case isUnsupported && c.needsSSH == "":
+			continue // it is an override, or a default of this ssh
 		}
 		s.apply([]setting{next})
 	}

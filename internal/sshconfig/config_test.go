@@ -107,7 +107,7 @@ func FuzzLine(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, line string) {
 		s, err := parseLine(line)
-		if err != nil || s.keyword == "" || s.flaw != "" || s.values[0] == "" || strings.HasPrefix(s.keyword, "proxy") {
+		if err != nil || s.keyword == "" || s.unknown || s.values[0] == "" || strings.HasPrefix(s.keyword, "proxy") {
 			return
 		}
 		if again, err := parseLine(s.String()); err != nil || again.String() != s.String() {

@@ -1,6 +1,8 @@
 package sshconfig
 
 import (
+	"errors"
+	"fmt"
 	"net"
 	"net/url"
 	"regexp"
@@ -44,14 +46,43 @@ func jumpList(value string) (string, error) { return PlainJump(value), nil }
 // jumpFiller is a comment, which in this line needs no space before it, or the space after a comma.
 var jumpFiller = regexp.MustCompile(`#.*|(,)\s+`)
 
-// isJumpList judges what PlainJump has returned.
-func isJumpList(words []string) bool {
-	for hop := range strings.SplitSeq(words[0], ",") {
-		at := strings.LastIndexByte(hop, '@')
-		fields := endpoint(hop[at+1:])
-		if at == 0 || len(fields) == 0 || len(fields) > 2 || !is(`[^/]+`, fields[0]) || len(fields) == 2 && !isPort(fields[1], false) {
-			return false
+// checkJump refuses a line that ssh refuses. plain is what PlainJump made of it.
+func checkJump(written, plain string) error {
+	if bracketedURI.MatchString(written) {
+		return errors.New("cannot have an address in brackets after ssh://; write [USER@][ADDRESS]:PORT without it")
+	}
+	for hop := range strings.SplitSeq(plain, ",") {
+		// Outside brackets, ssh takes the first colon for the port's.
+		if parsed, err := ParseHop(hop); err != nil || strings.Contains(parsed.Host, ":") && !strings.Contains(hop, "[") {
+			return errors.New("must be none, or of the form [USER@]HOST[:PORT], with commas between bastions")
 		}
 	}
-	return true
+	return nil
+}
+
+var bracketedURI = regexp.MustCompile(`ssh://[^,]*\[`)
+
+// A Hop is one bastion of a list. What it leaves empty comes from ssh_config.
+type Hop struct {
+	User, Host string
+	Port       int
+}
+
+// ParseHop reads [user@]host[:port].
+func ParseHop(text string) (hop Hop, err error) {
+	hop.Host = strings.TrimSuffix(text, "/")
+	if at := strings.LastIndexByte(hop.Host, '@'); at > 0 {
+		hop.User, hop.Host = hop.Host[:at], hop.Host[at+1:]
+	}
+	if host, port, splitErr := net.SplitHostPort(hop.Host); splitErr == nil {
+		hop.Host = host
+		if hop.Port, err = strconv.Atoi(port); hop.Port < 1 || hop.Port > 65535 {
+			err = strconv.ErrRange
+		}
+	}
+	unclosed := strings.HasPrefix(hop.Host, "[") != strings.HasSuffix(hop.Host, "]")
+	if err != nil || hop.Host == "" || unclosed || strings.ContainsAny(hop.Host, "/@") {
+		return hop, fmt.Errorf("%q is not a bastion of the form [user@]host[:port]", text)
+	}
+	return hop, nil
 }

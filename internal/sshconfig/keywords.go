@@ -1,13 +1,15 @@
 package sshconfig
 
-// Every keyword of OpenSSH is in one of three tables: used, harmless or
-// unsupported. A nil check means that the keyword takes several words.
+import "strings"
 
-// used are the keywords that castoff honours.
+// Every keyword of OpenSSH is in one of three tables: used, harmless or
+// unsupported.
+
+// used are the keywords that castoff honours. One with a nil check takes several words.
 var used = map[string]check{
 	"host": nil, "match": nil, "include": nil, "ignoreunknown": text, "tag": text, "refuseconnection": text,
 
-	"hostname": text, "port": port, "user": text, "bindaddress": text, "addressfamily": oneOf("any", "inet", "inet6"),
+	"hostname": hostName, "port": port, "user": text, "bindaddress": text, "addressfamily": oneOf("any", "inet", "inet6"),
 	"proxyjump": jumpList, "proxycommand": text, "proxyusefdpass": flag(),
 
 	// ssh -G applies these.
@@ -26,54 +28,43 @@ var used = map[string]check{
 
 	"hostkeyalgorithms": text, "kexalgorithms": text, "ciphers": text, "macs": text,
 	"pubkeyacceptedalgorithms": text, "casignaturealgorithms": text, "requiredrsasize": count,
+
+	// These only decide whether another line is warned of, or a rejected login names GSSAPI.
+	"permitlocalcommand": flag(), "clearallforwardings": flag(), "gssapiauthentication": flag(),
 }
 
 // harmless are the keywords that have no bearing on whether, where, as whom,
-// with what trust or with what a detached command runs.
-var harmless = map[string]check{
+// with what trust or with what a detached command runs. Their values are not read.
+var harmless = strings.Fields(strings.Join([]string{
 	// What ssh shows, and how it treats the terminal.
-	"loglevel":       oneOf("quiet", "silent", "fatal", "error", "info", "verbose", "debug", "debug1", "debug2", "debug3"),
-	"syslogfacility": shaped("USER", `daemon|user|auth|authpriv|local[0-7]`), "logverbose": nil,
-	"fingerprinthash": oneOf("md5", "sha1", "sha256", "sha384", "sha512"), "visualhostkey": flag(),
-	"warnweakcrypto": flag("no-pq-kex"), "versionaddendum": text,
-	"escapechar": shaped("~", `none|\^?.`), "enableescapecommandline": flag(), "requesttty": flag("force", "auto"),
-	"obscurekeystroketiming": shaped("interval:80", `yes|no|true|false|interval:\d+`), "forkafterauthentication": flag(),
+	"loglevel syslogfacility logverbose fingerprinthash visualhostkey warnweakcrypto versionaddendum",
+	"escapechar enableescapecommandline requesttty obscurekeystroketiming forkafterauthentication",
 
 	// How the connection is tuned and shared.
-	"compression": oneOf("yes", "no"), "tcpkeepalive": flag(), "ipqos": nil, "rekeylimit": nil, "channeltimeout": nil,
-	"controlmaster": flag("auto", "ask", "autoask"), "controlpath": text, "controlpersist": flagOrTime,
+	"compression tcpkeepalive ipqos rekeylimit channeltimeout controlmaster controlpath controlpersist",
 
-	// Forwardings that serve only the client, and details of those that are warned of.
-	"localforward": nil, "dynamicforward": text, "gatewayports": flag(), "exitonforwardfailure": flag(),
-	"permitremoteopen": nil, "streamlocalbindmask": shaped("0177", `[0-7]+`), "streamlocalbindunlink": flag(),
-	"forwardx11trusted": flag(), "forwardx11timeout": seconds, "xauthlocation": text,
-	"tunneldevice": shaped("0:1", `(any|\d+)(:(any|\d+))?`), "hostbasedacceptedalgorithms": text, "enablesshkeysign": flag(),
-	"permitlocalcommand": flag(), "clearallforwardings": flag(),
+	// Forwardings that serve only the client, and details of what is warned of.
+	"localforward dynamicforward gatewayports exitonforwardfailure permitremoteopen streamlocalbindmask streamlocalbindunlink",
+	"forwardx11trusted forwardx11timeout xauthlocation tunneldevice hostbasedacceptedalgorithms enablesshkeysign",
 
 	// What ssh stores for next time.
-	"addkeystoagent": nil, "updatehostkeys": flag("ask"),
-
-	// Stock files turn this on for every host. A rejected login names it where the host offers GSSAPI.
-	"gssapiauthentication": flag(),
+	"addkeystoagent updatehostkeys",
 
 	// ssh itself passes over these.
-	"protocol": nil, "cipher": nil, "fallbacktorsh": nil, "usersh": nil, "useroaming": nil, "useprivilegedport": nil,
-	"globalknownhostsfile2": nil, "userknownhostsfile2": nil, "compressionlevel": nil,
-	"rhostsauthentication": nil, "rhostsrsaauthentication": nil, "rsaauthentication": nil,
-	"afstokenpassing": nil, "kerberosauthentication": nil, "kerberostgtpassing": nil,
+	"protocol cipher fallbacktorsh usersh useroaming useprivilegedport globalknownhostsfile2 userknownhostsfile2 compressionlevel",
+	"rhostsauthentication rhostsrsaauthentication rsaauthentication afstokenpassing kerberosauthentication kerberostgtpassing",
 
 	// Apple, Debian and Red Hat add these.
-	"usekeychain": nil, "applemultipath": nil, "useblacklistedkeys": nil, "gssapikexalgorithms": nil, "gssapitrustdns": nil,
-	"gssapiclientidentity": nil, "gssapiserveridentity": nil, "gssapirenewalforcesrekey": nil,
-}
+	"usekeychain applemultipath useblacklistedkeys",
+	"gssapikexalgorithms gssapitrustdns gssapiclientidentity gssapiserveridentity gssapirenewalforcesrekey",
+}, " "))
 
-// unsupported are the keywords that would matter, and that castoff cannot
-// honour. A host to which one applies gets a warning.
+// unsupported are the keywords that castoff cannot honour.
 var unsupported = map[string]struct {
 	check check
 	// off is the value that asks for nothing.
 	off string
-	// instead says what happens under castoff.
+	// instead says in a warning what happens under castoff. A keyword without it can be refused.
 	instead string
 }{
 	"forwardagent":              {flagOrText, "no", "a job outlives its connection, so it gets no agent"},
@@ -84,12 +75,12 @@ var unsupported = map[string]struct {
 	"sendenv":                   {nil, "", "give a job its variables with -e"},
 	"setenv":                    {nil, "", "give a job its variables with -e"},
 
-	"remotecommand": {text, "none", "castoff runs its own commands in the login shell"},
+	"remotecommand": {text, "none", ""},
 	"sessiontype":   {oneOf("none", "subsystem", "default"), "default", "castoff runs its own commands in the login shell"},
 	"stdinnull":     {flag(), "no", "castoff sends its requests as input"},
 	"localcommand":  {text, "none", "nothing is run here after the login"},
 
-	"bindinterface":      {text, "", "the system chooses the interface, unless you set BindAddress"},
+	"bindinterface":      {text, "", ""},
 	"connectionattempts": {count, "1", "--wait-for-host tries a host again"},
 
 	"pkcs11provider":          {text, "none", "add the token's keys to the agent with ssh-add -s"},
@@ -121,14 +112,12 @@ var aliases = map[string]string{
 
 // wholeLine are the keywords whose value is the rest of the line, as it stands.
 var wholeLine = map[string]bool{
-	"proxycommand": true, "knownhostscommand": true, "remotecommand": true, "localcommand": true, "versionaddendum": true,
+	"proxycommand": true, "knownhostscommand": true, "remotecommand": true, "localcommand": true,
 }
 
+// lookUp knows the keywords whose values are read.
 func lookUp(keyword string) (_ check, known bool) {
 	if test, ok := used[keyword]; ok {
-		return test, true
-	}
-	if test, ok := harmless[keyword]; ok {
 		return test, true
 	}
 	entry, ok := unsupported[keyword]

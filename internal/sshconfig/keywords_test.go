@@ -2,6 +2,8 @@ package sshconfig
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -49,12 +51,12 @@ func TestEveryKeywordHasOneClass(t *testing.T) {
 			t.Fatalf("%s has only %q", ssh, keywords)
 		}
 		for _, keyword := range keywords {
-			if s, _ := parseLine(keyword + " x"); s.flaw == unknownKeyword {
+			if s, _ := parseLine(keyword + " x"); s.unknown {
 				t.Errorf("%s of %s has no class", keyword, ssh)
 			}
 		}
 	}
-	all := slices.Concat(slices.Collect(maps.Keys(used)), slices.Collect(maps.Keys(harmless)),
+	all := slices.Concat(slices.Collect(maps.Keys(used)), harmless,
 		slices.Collect(maps.Keys(unsupported)), slices.Collect(maps.Keys(aliases)))
 	slices.Sort(all)
 	if unique := slices.Compact(slices.Clone(all)); len(unique) != len(all) {
@@ -64,20 +66,20 @@ func TestEveryKeywordHasOneClass(t *testing.T) {
 
 func TestWhatSSHRejectsIsNamed(t *testing.T) {
 	ssh := currentSSH(t)
-	// Algorithms are checked only for a selected host.
-	unchecked := regexp.MustCompile(`algorithms|keytypes|ciphers|macs`)
+	// Algorithms are checked only for a selected host, and forwardings and variables are not read.
+	unchecked := regexp.MustCompile(`algorithms|keytypes|ciphers|macs|remoteforward|setenv|cnames`)
 	for _, keyword := range append(keywordsOf(t, ssh), "nonsense") {
 		for _, value := range []string{"yes", "odd"} {
-			if unchecked.MatchString(keyword) {
+			if unchecked.MatchString(keyword) || slices.Contains(harmless, cmp.Or(aliases[keyword], keyword)) {
 				continue
 			}
 			file := files(t, "config", "Host other\n"+keyword+" "+value)
 			out, rejection := exec.Command(ssh, "-G", "-F", file, "web").CombinedOutput()
 			s, err := resolve(file, "web")
-			said := fmt.Sprint(err)
 			if err == nil {
-				said = fmt.Sprint(slices.DeleteFunc(s.Warnings(), func(w Warning) bool { return strings.Contains(w.Text, "is not supported: ") }))
+				err = s.CheckKeywords()
 			}
+			said := fmt.Sprint(err)
 			if named := strings.Contains(said, "config:2: "); named != (rejection != nil) {
 				t.Errorf("%s %s: castoff says %s; ssh says %v: %.200s", keyword, value, said, rejection, out)
 			}
@@ -85,6 +87,7 @@ func TestWhatSSHRejectsIsNamed(t *testing.T) {
 	}
 }
 
+// warnings has what is refused, too.
 func warnings(t *testing.T, file, host string, args ...string) (texts []string) {
 	t.Helper()
 	s, err := resolve(file, host, args...)
@@ -92,7 +95,13 @@ func warnings(t *testing.T, file, host string, args ...string) (texts []string) 
 		t.Fatal(err)
 	}
 	for _, w := range s.Warnings() {
-		texts = append(texts, strings.TrimPrefix(w.Text, filepath.Dir(file)+string(filepath.Separator)))
+		texts = append(texts, w.Text)
+	}
+	if err := errors.Join(s.CheckKeywords(), s.CheckInterface(), s.CheckRemoteCommand(false)); err != nil {
+		texts = append(texts, "refused "+err.Error())
+	}
+	for i := range texts {
+		texts[i] = strings.Replace(texts[i], filepath.Dir(file)+string(filepath.Separator), "", 1)
 	}
 	return texts
 }
@@ -101,32 +110,31 @@ func TestWarnings(t *testing.T) {
 	t.Setenv("DEPLOY_TOKEN", "secret")
 	t.Setenv("PATH", need.CurrentOpenSSH(t))
 	for text, want := range map[string]string{
-		"Host web\n ForwardAgent yes":                                         "config:2: ForwardAgent is not supported",
-		"Host db\n ForwardAgent yes":                                          "",
-		"Match command castoff\n ForwardAgent no\nHost *\n ForwardAgent yes":  "",
-		"Match final\nHost *\n RemoteForward 80 localhost:80":                 "config:3: RemoteForward is not supported",
-		"RemoteForward 80 localhost:80\nClearAllForwardings yes":              "",
-		"SetEnv TOKEN=secret":                                                 "config:1: SetEnv is not supported",
-		"SetEnv TERM=xterm":                                                   "",
-		"SendEnv LANG\nSendEnv DEPLOY_*":                                      "config:2: SendEnv is not supported",
-		"SendEnv DEPLOY_TOKEN\nSendEnv -DEPLOY_*":                             "",
-		"SendEnv NOT_SET_ANYWHERE":                                            "",
-		"LocalCommand true":                                                   "",
-		"LocalCommand true\nPermitLocalCommand yes":                           "config:1: LocalCommand is not supported",
-		"VerifyHostKeyDNS ask":                                                "config:1: VerifyHostKeyDNS is not supported",
-		"SmartcardDevice /lib/token.so":                                       "config:1: SmartcardDevice is not supported",
-		"Host db\n LocalForward":                                              "config:2: LocalForward needs a value",
-		"Host db\n Usr ops":                                                   `config:2: "Usr" is not a keyword`,
-		"IgnoreUnknown Future*\nFutureThing yes":                              "",
-		"Host db\n Compression maybe":                                         "config:2: Compression must be one of",
-		"Match version *\nHost web\n RemoteCommand sudo -i":                   "config:3: RemoteCommand is not supported",
-		"Match version *\nHost db\n CheckHostIP no\nHost *\n CheckHostIP yes": "config:5: CheckHostIP is not supported",
-		"Ciphers aes256-ctr,aes256-gmc@openssh.com":                           `config:1: Ciphers has "aes256-gmc@openssh.com"`,
-		"MACs +hmac-sha2-265":                                                 `config:1: MACs has "hmac-sha2-265"`,
-		"PubkeyAcceptedKeyTypes ^ed25519":                                     `config:1: PubkeyAcceptedKeyTypes has "ed25519"`,
-		"KexAlgorithms -odd\nHostKeyAlgorithms +ssh-dss,rsa-*":                "",
-		"KexAlgorithms gss-curve25519-sha256-,mlkem1024nistp384-sha384":       "",
-		"Include DIR/%h":                                                      "",
+		"Host web\n ForwardAgent yes":                                           "config:2: ForwardAgent is not supported",
+		"Host db\n ForwardAgent yes":                                            "",
+		"Match command castoff\n ForwardAgent no\nHost *\n ForwardAgent yes":    "",
+		"Match final\nHost *\n RemoteForward 80 localhost:80":                   "config:3: RemoteForward is not supported",
+		"RemoteForward 80 localhost:80\nClearAllForwardings yes":                "",
+		"SetEnv TOKEN=secret":                                                   "config:1: SetEnv is not supported",
+		"SetEnv TERM=xterm":                                                     "",
+		"SendEnv LANG\nSendEnv DEPLOY_*":                                        "config:2: SendEnv is not supported",
+		"SendEnv DEPLOY_TOKEN\nSendEnv -DEPLOY_*":                               "",
+		"SendEnv NOT_SET_ANYWHERE":                                              "",
+		"LocalCommand true":                                                     "",
+		"LocalCommand true\nPermitLocalCommand yes":                             "config:1: LocalCommand is not supported",
+		"VerifyHostKeyDNS ask":                                                  "config:1: VerifyHostKeyDNS is not supported",
+		"SmartcardDevice /lib/token.so":                                         "config:1: SmartcardDevice is not supported",
+		"Host db\n Usr ops":                                                     `refused config:2: "Usr" is not a keyword`,
+		"#Castoff:  ignore\r\nFutureThing yes\r\n":                              "",
+		"# castoff: ignore\nForwardAgent yes":                                   "",
+		"# castoff: ignore\nPort 2\nRemoteCommand sudo -i":                      "refused config:3: RemoteCommand",
+		"Match command castoff\n RemoteCommand none\nHost *\n RemoteCommand su": "",
+		"BindInterface tun0":                                                    "refused config:1: BindInterface",
+		"BindInterface tun0\nBindAddress 127.0.0.1":                             "",
+		"IgnoreUnknown Future*\nFutureThing yes":                                "",
+		"Match version *\nHost web\n RemoteCommand sudo -i":                     `refused config:3: RemoteCommand changes to the account "root"`,
+		"Match version *\nHost db\n CheckHostIP no\nHost *\n CheckHostIP yes":   "config:5: CheckHostIP is not supported",
+		"Include DIR/%h":                                                        "",
 	} {
 		got := warnings(t, files(t, "config", text), "web")
 		if want == "" && len(got) > 0 || want != "" && (len(got) != 1 || !strings.HasPrefix(got[0], want) || strings.Contains(got[0], "secret")) {
@@ -134,20 +142,37 @@ func TestWarnings(t *testing.T) {
 		}
 	}
 	got := warnings(t, "none", "web", "-A", "-o", "Usr=ops", "-oControlMaster=auto", "-tt")
-	if len(got) != 2 || !strings.HasPrefix(got[0], `ssh options: "Usr"`) || !strings.HasPrefix(got[1], "ssh options: ForwardAgent") {
+	if len(got) != 2 || !strings.HasPrefix(got[1], `refused ssh options: "Usr"`) || !strings.HasPrefix(got[0], "ssh options: ForwardAgent") {
 		t.Errorf("got %q", got)
 	}
 }
 
-func TestEveryAlgorithmOfSSHIsKnown(t *testing.T) {
-	for _, ssh := range []string{currentSSH(t), need.Program(t, "ssh")} {
-		for keyword := range algorithms {
-			names, err := exec.Command(ssh, "-Q", strings.Replace(keyword, "casignaturealgorithms", "sig", 1)).Output()
-			if err != nil {
-				t.Fatal(keyword, err)
+func TestWhereARemoteCommandLeads(t *testing.T) {
+	const anywhere = "?"
+	for want, lines := range map[string][]string{
+		"": {
+			"tmux new -A", "tmux new-session -A -s main", "tmux -u -CC new -As docker", "tmux attach -t %r 2>/dev/null || tmux new -s %r", "tmux a",
+			"screen -dRR", "screen -xRR work", "screen -D -R", "zellij attach -c main", "byobu", "/usr/bin/zsh -l", "exec $SHELL -l", `exec "${SHELL:-/bin/sh}" --login`,
+			`cd "/srv/my app" && exec bash -l`, `bash -lc 'tmux attach || tmux new'`, "export TERM=xterm; source ~/venv/bin/activate; fish", "pwsh.exe -NoLogo",
+			"if command -v tmux >/dev/null 2>&1; then tmux new -A; else bash; fi", "exec $(which zsh)",
+		},
+		"app": {
+			"sudo -iu app", "sudo -u app -i", "sudo --user=app -H bash", "sudo su - app", "su app -c 'tmux new -A'", "doas -u app zsh",
+			"cd /srv; exec /usr/bin/sudo -iuapp", `tmux new -A -s main "sudo -iu app"`, "bash -c 'sudo -iu app'",
+		},
+		"root": {"sudo -i", "sudo -s", "sudo su -", "su", "screen -S x sudo bash", "tmux new -A sudo -i"},
+		anywhere: {
+			"ssh inner", "docker exec -it app sh", "sudo docker exec -it app sh", "kubectl exec -it pod -- bash", "chroot /mnt", "wsl", "./enter.sh", "bash enter.sh",
+			"tmux new -A ssh inner", "su -c 'docker exec app'", "cd $(ssh inner pwd)", "tmux attach || ssh inner", "env A=1 machinectl shell app@", "sudo -R /mnt -i",
+		},
+	} {
+		for _, line := range lines {
+			got, understood := accountAfter(line)
+			if !understood {
+				got = anywhere
 			}
-			if got := warnings(t, files(t, "config", keyword+" "+strings.Join(strings.Fields(string(names)), ",")), "web"); got != nil {
-				t.Errorf("%s: %q", ssh, got)
+			if got != want {
+				t.Errorf("%s: got %q; want %q", line, got, want)
 			}
 		}
 	}

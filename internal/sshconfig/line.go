@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -14,14 +15,12 @@ type setting struct {
 
 	name  string // the keyword as it was written
 	where string // FILE:LINE, or "" for an override
-	// flaw says why ssh would reject a line that castoff can do without.
-	flaw string
+
+	unknown bool // the keyword is in no table
+	waived  bool // it is below a [waiver]
 }
 
-const unknownKeyword = "is not a keyword that castoff knows"
-
-// parseLine gives no keyword for a comment. Only a used keyword can give an
-// error. An unknown one is a flaw, since every OpenSSH release adds some.
+// parseLine gives no keyword for a comment, or for a harmless line.
 func parseLine(line string) (setting, error) {
 	line = strings.TrimSpace(line)
 	if line == "" || line[0] == '#' {
@@ -33,8 +32,10 @@ func parseLine(line string) (setting, error) {
 	keyword := strings.ToLower(strings.Trim(name, `"`))
 	s := setting{keyword: cmp.Or(aliases[keyword], keyword, line), name: cmp.Or(name, line)}
 	test, known := lookUp(s.keyword)
-	if !known {
-		s.flaw = unknownKeyword
+	if slices.Contains(harmless, s.keyword) {
+		return setting{}, nil
+	}
+	if s.unknown = !known; s.unknown {
 		return s, nil
 	}
 	if s.keyword == "proxyjump" {
@@ -53,17 +54,13 @@ func parseLine(line string) (setting, error) {
 	case test != nil:
 		values[0], err = test(values[0])
 	}
-	if g, ok := grammars[s.keyword]; ok && err == nil && !g.allows(values) {
-		err = fmt.Errorf("must be %s", g.form)
+	if err == nil && s.keyword == "proxyjump" {
+		err = checkJump(rest, values[0])
 	}
-	switch _, needed := used[s.keyword]; {
-	case err == nil:
-		s.values = values
-	case needed:
+	if err != nil {
 		return setting{}, fmt.Errorf("%s %w", name, err)
-	default:
-		s.flaw = err.Error()
 	}
+	s.values = values
 	return s, nil
 }
 

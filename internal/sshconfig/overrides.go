@@ -10,7 +10,7 @@ type Overrides struct {
 	// File is the configuration that -F named.
 	File string
 
-	settings, flawed []setting
+	settings, unknown []setting
 }
 
 // Set adds a value, unless it is empty, for a keyword in lower case.
@@ -90,8 +90,8 @@ func (o *Overrides) addOption(letter, value string) error {
 		if s.keyword == "host" || s.keyword == "match" || s.keyword == "include" {
 			return fmt.Errorf("%s belongs in a file", s.keyword)
 		}
-		if s.flaw != "" {
-			o.flawed = append(o.flawed, s)
+		if s.unknown {
+			o.unknown = append(o.unknown, s)
 		} else if s.keyword != "" {
 			o.settings = append(o.settings, s)
 		}

@@ -29,7 +29,7 @@ type Config struct {
 	byName  map[string][]int
 	general []int
 
-	flawed []setting // whichever hosts they are for, as ssh rejects the whole file
+	unknown []setting // whichever hosts they are for
 
 	final    bool     // a Match asks for a second pass
 	runs     bool     // a Match may run a command
@@ -99,13 +99,15 @@ func (c *Config) read(path, dir string, parent, depth int) error {
 		return fmt.Errorf("%s is a private key, not an ssh_config", path)
 	}
 	head := parent // the block whose condition is in force
-	for i, line := range strings.Split(strings.TrimPrefix(string(data), "\ufeff"), "\n") {
+	lines := strings.Split(strings.TrimPrefix(string(data), "\ufeff"), "\n")
+	for i, line := range lines {
 		s, err := parseLine(line)
 		s.where = path + ":" + strconv.Itoa(i+1)
+		s.waived = i > 0 && strings.EqualFold(strings.Join(strings.Fields(lines[i-1]), ""), strings.ReplaceAll(waiver, " ", ""))
 		switch {
 		case err != nil || s.keyword == "":
-		case s.flaw != "":
-			c.flawed = append(c.flawed, s)
+		case s.unknown:
+			c.unknown = append(c.unknown, s)
 		case s.keyword == "host":
 			head = c.add(block{parent: parent, hosts: s.values})
 		case s.keyword == "match":

@@ -18,8 +18,7 @@ type Settings struct {
 	user     string // once it is expanded
 	values   map[string][]string
 	lines    []setting // those that took effect
-	flawed   []setting // among the overrides
-	fromSSH  bool      // the values are those of ssh -G
+	unknown  []setting // among the overrides
 }
 
 // Get returns the value for a keyword in lower case, or "" if none is set.
@@ -79,19 +78,19 @@ func (s *Settings) apply(settings []setting) {
 	}
 }
 
-// line returns the line that set a keyword.
-func (s *Settings) line(keyword string) (setting, bool) {
+// line returns the line that set a keyword, or one with no name.
+func (s *Settings) line(keyword string) setting {
 	if i := slices.IndexFunc(s.lines, func(l setting) bool { return l.keyword == keyword }); i >= 0 {
-		return s.lines[i], true
+		return s.lines[i]
 	}
-	return setting{}, false
+	return setting{}
 }
 
 // Resolve finds the settings for a host. Overrides rank above the files. A
 // host under RefuseConnection is an error.
 func (c *Config) Resolve(host string, overrides Overrides) (*Settings, error) {
 	s, err := c.evaluate(host, overrides)
-	if line, refused := s.line("refuseconnection"); refused {
+	if line := s.line("refuseconnection"); line.name != "" {
 		return nil, fmt.Errorf("%s: RefuseConnection: %q", line.place(), line.values[0])
 	}
 	if err == nil {
@@ -109,7 +108,7 @@ func (c *Config) Resolve(host string, overrides Overrides) (*Settings, error) {
 }
 
 func (c *Config) newSettings(host string, overrides Overrides) *Settings {
-	s := &Settings{config: c, alias: host, values: map[string][]string{}, flawed: overrides.flawed}
+	s := &Settings{config: c, alias: host, values: map[string][]string{}, unknown: overrides.unknown}
 	s.apply(overrides.settings)
 	return s
 }

@@ -81,7 +81,7 @@ func (s *Settings) KnownHostsCommand(tokens map[byte]string) ([]string, error) {
 
 // expandUser expands a User from a file. As with ssh, a name from elsewhere stays as it is.
 func (s *Settings) expandUser() (err error) {
-	line, _ := s.line("user")
+	line := s.line("user")
 	if line.where == "" {
 		return nil
 	}
@@ -94,10 +94,7 @@ func (s *Settings) expandUser() (err error) {
 	case s.user == "" || strings.ContainsFunc(s.user, unicode.IsControl):
 		err = fmt.Errorf("%q is not a user name", s.user)
 	}
-	if err != nil {
-		return fmt.Errorf("%s: User: %w", line.place(), err)
-	}
-	return nil
+	return s.Blame("user", err)
 }
 
 func checkWord(name string) error {

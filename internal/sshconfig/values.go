@@ -1,6 +1,7 @@
 package sshconfig
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"net"
@@ -14,6 +15,13 @@ import (
 type check func(string) (string, error)
 
 func text(value string) (string, error) { return value, nil }
+
+func hostName(value string) (string, error) {
+	if strings.Contains(strings.NewReplacer("%%", "", "%h", "").Replace(value), "%") {
+		return "", errors.New("takes only the token %h; a plain % is written %%")
+	}
+	return value, nil
+}
 
 func port(value string) (string, error) {
 	n, err := net.LookupPort("tcp", value) // ssh takes a service's name, too.
@@ -74,27 +82,10 @@ func flag(more ...string) check {
 	}
 }
 
-// shaped checks a value that castoff does not read, against a regular expression.
-func shaped(example, expression string) check {
-	return func(value string) (string, error) {
-		if ok, _ := regexp.MatchString("^(?i:"+expression+")$", value); !ok {
-			return "", fmt.Errorf("must be a value such as %s, not %q", example, value)
-		}
-		return value, nil
-	}
-}
-
 // flagOrText gives yes and no their standard spelling, and takes anything else.
 func flagOrText(value string) (string, error) {
 	if standard, err := flag()(value); err == nil {
 		return standard, nil
 	}
 	return value, nil
-}
-
-func flagOrTime(value string) (string, error) {
-	if standard, err := flag()(value); err == nil {
-		return standard, nil
-	}
-	return seconds(value)
 }

@@ -41,7 +41,7 @@ func (h *Host) algorithms(keyword string, defaults, others []string) ([]string, 
 		named = append(named, rest...)
 	}
 	if len(named) == 0 {
-		return nil, fmt.Errorf("ssh_config's %s leaves no algorithm that castoff has: %s", keyword, strings.Join(defaults, ","))
+		return nil, h.settings.Blame(keyword, fmt.Errorf("it leaves no algorithm that castoff has: %s", strings.Join(defaults, ",")))
 	}
 	return named, nil
 }
@@ -49,12 +49,14 @@ func (h *Host) algorithms(keyword string, defaults, others []string) ([]string, 
 // The library orders these by cost, but for the post-quantum key exchange, which is first.
 var secure, legacy = gossh.SupportedAlgorithms(), gossh.InsecureAlgorithms()
 
-func (h *Host) ciphers() (config gossh.Config, err error) {
-	var errs [3]error
+func (h *Host) readAlgorithms() error {
+	var errs [4]error
+	config := &h.ciphers
 	config.KeyExchanges, errs[0] = h.algorithms("kexalgorithms", secure.KeyExchanges, slices.Concat(legacy.KeyExchanges, []string{"curve25519-sha256@libssh.org"}))
 	config.Ciphers, errs[1] = h.algorithms("ciphers", secure.Ciphers, legacy.Ciphers)
 	config.MACs, errs[2] = h.algorithms("macs", secure.MACs, legacy.MACs)
-	return config, errors.Join(errs[:]...)
+	h.hostKeyAlgorithms, errs[3] = h.algorithms("hostkeyalgorithms", hostKeyAlgorithms, legacy.HostKeys)
+	return errors.Join(errs[:]...)
 }
 
 // signatureAlgorithms are those that ssh allows by default, for a user's key and for an authority's.

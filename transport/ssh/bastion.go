@@ -13,6 +13,7 @@ import (
 
 	gossh "golang.org/x/crypto/ssh"
 
+	"github.com/castoff-cli/castoff/internal/fault"
 	"github.com/castoff-cli/castoff/internal/sshconfig"
 	"github.com/castoff-cli/castoff/transport"
 )
@@ -46,38 +47,20 @@ func (c *Client) chain(jump string, config *sshconfig.Config, depth int) (via *b
 	if depth == maxJumpDepth {
 		return nil, fmt.Errorf("the bastion %s is behind itself: give it ProxyJump none in ssh_config, above the other lines", jump)
 	}
-	for hop := range strings.SplitSeq(jump, ",") {
-		target, err := parseHop(hop)
+	var errs []error
+	for text := range strings.SplitSeq(jump, ",") {
+		hop, err := sshconfig.ParseHop(text)
 		if err != nil {
 			return nil, err
 		}
-		h, err := c.resolve(target, config, via, depth+1)
-		if err != nil {
-			return nil, err
+		h, err := c.resolve(Target{User: hop.User, Host: hop.Host, Port: hop.Port}, config, via, depth+1)
+		if errs = append(errs, err); h == nil {
+			break
 		}
 		key := fmt.Sprintf("%p %p %q %q %q %q", config, h.via, h.proxyCommand, h.name, h.User(), h.hostPort())
 		via, _ = c.bastions.get(key, func() (*bastion, error) { return &bastion{host: h}, nil })
 	}
-	return via, nil
-}
-
-// parseHop reads [user@]host[:port].
-func parseHop(hop string) (target Target, err error) {
-	target.Host = strings.TrimSuffix(hop, "/")
-	if at := strings.LastIndexByte(target.Host, '@'); at > 0 {
-		target.User, target.Host = target.Host[:at], target.Host[at+1:]
-	}
-	if host, port, splitErr := net.SplitHostPort(target.Host); splitErr == nil {
-		target.Host = host
-		if target.Port, err = strconv.Atoi(port); target.Port == 0 {
-			err = strconv.ErrRange
-		}
-	}
-	unclosed := strings.HasPrefix(target.Host, "[") != strings.HasSuffix(target.Host, "]")
-	if err != nil || target.Host == "" || unclosed || strings.ContainsAny(target.Host, "/@") {
-		return target, fmt.Errorf("%q is not a bastion of the form [user@]host[:port]", hop)
-	}
-	return target, nil
+	return via, fault.Join(errs...)
 }
 
 func (d *bastionDial) usable() bool {
@@ -177,6 +160,9 @@ func (b *bastion) open(ctx context.Context, address string, keys []*keyFile, tim
 // hosts behind the same bastions use. Tunnel itself connects to nothing.
 func (c *Client) Tunnel(jump string) (func(ctx context.Context, network, address string) (net.Conn, error), error) {
 	b, err := c.chain(sshconfig.PlainJump(jump), c.config, 0)
+	if b != nil {
+		err = fault.Join(b.host.settings.CheckKeywords(), err)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"net"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/castoff-cli/castoff/internal/fault"
 	"github.com/castoff-cli/castoff/internal/sshconfig"
@@ -22,6 +23,8 @@ type Client struct {
 	pins    []string
 	asker   asker
 	warner  warner
+	// trustsAll is set once the user has agreed to the key of every new host.
+	trustsAll atomic.Bool
 
 	memoryKeys  []*keyFile
 	memoryHosts *knownHosts

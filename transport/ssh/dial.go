@@ -65,10 +65,7 @@ type dial struct {
 }
 
 func (h *Host) dial(ctx context.Context, keys []*keyFile) (*conn, error) {
-	ciphers, err := h.ciphers()
-	if err != nil {
-		return nil, &transport.DialError{Step: stepHandshake, Err: err, Permanent: true}
-	}
+	var err error
 	d := &dial{host: h, keys: keys, pause: 50 * time.Millisecond}
 	if d.trust, err = h.newTrust(); err != nil {
 		return nil, &transport.DialError{Step: stepHostKey, Err: err, Permanent: true}
@@ -89,7 +86,7 @@ func (h *Host) dial(ctx context.Context, keys []*keyFile) (*conn, error) {
 			return nil, d.connectError(ctx, err)
 		}
 		attempt := &login{dial: d, ctx: ctx, link: l}
-		c, err := attempt.handshake(ciphers)
+		c, err := attempt.handshake()
 		if err == nil {
 			h.forgive()
 			return c, nil

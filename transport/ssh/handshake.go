@@ -17,13 +17,13 @@ import (
 
 // handshake runs SSH's handshake and login over the link. It returns when the
 // context ends, even if the library is stuck in a read that cannot be interrupted.
-func (a *login) handshake(ciphers gossh.Config) (*conn, error) {
+func (a *login) handshake() (*conn, error) {
 	type result struct {
 		conn *conn
 		err  error
 	}
 	config := &gossh.ClientConfig{
-		Config:            ciphers,
+		Config:            a.host.ciphers,
 		User:              a.host.User(),
 		HostKeyAlgorithms: slices.Clone(a.trust.algorithms),
 		HostKeyCallback:   a.checkHostKey,
@@ -36,6 +36,9 @@ func (a *login) handshake(ciphers gossh.Config) (*conn, error) {
 		session, channels, requests, err := gossh.NewClientConn(openingLink{libraryLink{a.link}, a.recorder}, a.host.hostPort(), config)
 		a.hostAnswered()
 		a.settlePassword(lastOutcome(err))
+		if err == nil {
+			err = a.trust.accept(false)
+		}
 		if err != nil {
 			done <- result{err: err}
 			return
@@ -60,6 +63,11 @@ func (a *login) checkHostKey(_ string, _ net.Addr, key gossh.PublicKey) error {
 	a.hostKey, a.opening = key, a.recorder.end()
 	if err := a.trust.check(a.ctx, key); err != nil {
 		return err
+	}
+	if line := a.host.settings.AsksAboutKeys(); line != "" {
+		if err := a.confirmKey("and " + line); err != nil {
+			return err
+		}
 	}
 	a.trusted.Store(true)
 	return nil

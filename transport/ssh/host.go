@@ -3,12 +3,13 @@ package ssh
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"net"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
+
+	gossh "golang.org/x/crypto/ssh"
 
 	"github.com/castoff-cli/castoff/internal/fault"
 	"github.com/castoff-cli/castoff/internal/sshconfig"
@@ -29,6 +30,11 @@ type Host struct {
 	keys     []*keyFile // those of the target
 	unread   []error    // for its other keys
 
+	ciphers                gossh.Config
+	hostKeyAlgorithms      []string
+	userFiles, systemFiles []string // of known hosts
+	revoked                []*revocations
+
 	isBastion    bool
 	via          *bastion
 	proxyCommand string
@@ -36,13 +42,17 @@ type Host struct {
 
 // Host resolves a target, and reads the keys that it names. It connects to
 // nothing. It starts a process only where ssh_config has Match exec, or
-// something else that docs/ssh.md lists.
+// something else that docs/ssh.md lists. It refuses a host for which ssh_config
+// decides the account, route or trust in a way that castoff cannot follow.
 func (c *Client) Host(target Target) (*Host, error) {
 	h, err := c.resolve(target, c.config, nil, 0)
 	if errors.Is(err, errKeyText) {
 		err = fault.Field("Keys", err)
 	}
-	return h, err
+	if err != nil {
+		return nil, err
+	}
+	return h, nil
 }
 
 // Address is the name or address that is dialled, without the port.
@@ -65,7 +75,8 @@ func (h *Host) server() string {
 }
 
 // resolve resolves a host, or with a depth above 0, a bastion. One that is
-// reached through via takes no route from ssh_config.
+// reached through via takes no route from ssh_config. A host that is refused may
+// be returned too, so that the bastions behind it can be checked.
 func (c *Client) resolve(target Target, config *sshconfig.Config, via *bastion, depth int) (*Host, error) {
 	// A bastion's target is no caller's, so route names the field for it.
 	blame := func(field string) string {
@@ -106,35 +117,37 @@ func (c *Client) resolve(target Target, config *sshconfig.Config, via *bastion, 
 	for _, warning := range h.settings.Warnings() {
 		c.warnf("keyword "+warning.Keyword, "%s", warning.Text)
 	}
-	if err := h.readKeys(target.Keys); err != nil {
+	if err := h.readKeys(target.Keys, target.KeysFrom); err != nil {
 		return nil, err
 	}
+	var errs []error
+	if !h.isBastion { // ssh runs no command on a bastion
+		errs = append(errs, h.settings.CheckKeywords(), h.settings.CheckRemoteCommand(c.options.AccountChosen))
+	}
 	if via == nil {
-		if err := h.route(config, depth); err != nil {
-			if target.Jump != "" {
-				err = fault.Field("Jump", err)
-			}
-			return nil, err
+		if err = h.route(config, depth); target.Jump != "" {
+			err = fault.Field("Jump", err)
 		}
 	}
-	return h, nil
+	return h, fault.Join(append(errs, err, h.readAlgorithms(), h.readTrust())...)
 }
 
 func (h *Host) route(config *sshconfig.Config, depth int) (err error) {
 	if command := h.setting("proxycommand"); command != "" {
 		if h.settings.Get("proxyusefdpass") == "yes" {
-			return errors.New("ssh_config has ProxyUseFdpass, which is not supported: use a ProxyCommand that relays the bytes")
+			return h.settings.Blame("proxyusefdpass", errors.New("it is not supported; use a ProxyCommand that relays the bytes"))
 		}
-		if h.proxyCommand, err = h.settings.Command(command); err != nil {
-			return fmt.Errorf("in ProxyCommand: %w", err)
-		}
+		h.proxyCommand, err = h.settings.Command(command)
+		return h.settings.Blame("proxycommand", err)
 	}
-	if jump := h.setting("proxyjump"); jump != "" {
-		if jump, err = h.settings.Command(jump); err != nil {
-			return fmt.Errorf("in ProxyJump: %w", err)
-		}
-		h.via, err = h.client.chain(jump, config, depth)
+	jump := h.setting("proxyjump")
+	if jump == "" {
+		return h.settings.CheckInterface()
 	}
+	if jump, err = h.settings.Command(jump); err != nil {
+		return h.settings.Blame("proxyjump", err)
+	}
+	h.via, err = h.client.chain(jump, config, depth)
 	return err
 }
 

@@ -36,13 +36,16 @@ var errKeyText = errors.New("a key must be given as the name of its file, not as
 
 // readKeys passes over a file that cannot be read, as ssh does: an inventory
 // may name one that exists only on a colleague's machine.
-func (h *Host) readKeys(paths []string) error {
+func (h *Host) readKeys(paths []string, from string) error {
 	for _, path := range paths {
 		keys, err := h.client.namedKeys([]string{path})
 		if errors.Is(err, errKeyText) {
 			return err
 		}
 		if h.keys = append(h.keys, keys...); err != nil {
+			if from != "" {
+				err = fmt.Errorf("%s: %w", from, err)
+			}
 			h.unread = append(h.unread, err)
 			h.client.warnf("key", "%v; trying the other ways to log in", err)
 		}

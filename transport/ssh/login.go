@@ -48,7 +48,8 @@ type login struct {
 	sentPassword bool
 	mute         bool // the host offered keyboard-interactive, and has asked nothing
 	withheld     *lockout.Refusal
-	passed       int // methods that succeeded, where the host wants several
+	distrust     error // why the host's key earns it no password
+	passed       int   // methods that succeeded, where the host wants several
 
 	waited   time.Duration // for the user
 	answered bool          // the user gave an answer that is remembered
@@ -155,6 +156,12 @@ func (a *login) nextMethod(state *gossh.ClientAuthContext) (gossh.AuthMethod, er
 			a.notef("the password is not sent again by the %s method; if only that works there, set PreferredAuthentications", method)
 			continue
 		}
+		if a.host.password != "" || a.canAsk() {
+			a.distrust = cmp.Or(a.distrust, a.confirmKey("so it is sent no password"))
+		}
+		if a.distrust != nil {
+			continue // a key may still do
+		}
 		a.used = append(a.used, method)
 		if method == "keyboard-interactive" && (a.host.password != "" || a.canAsk()) {
 			a.tried, a.mute = append(a.tried, method), true
@@ -175,7 +182,7 @@ func (a *login) nextMethod(state *gossh.ClientAuthContext) (gossh.AuthMethod, er
 		}
 	}
 	a.exhausted = true
-	return nil, nil
+	return nil, a.distrust
 }
 
 func (a *login) offer(key identity) gossh.AuthMethod {

@@ -118,11 +118,11 @@ func TestDefaultFilesAndAgentVariable(t *testing.T) {
 	t.Setenv("HOME", home)
 	target := with(at(s.Addr), "GlobalKnownHostsFile none")
 	wantFailure(t, try(t, ssh.Options{}, target), "login", temporary, "nothing to log in with", "--key")
-	if known := read(t, filepath.Join(home, ".ssh", "known_hosts")); !strings.HasPrefix(read(t, s.KnownHosts), strings.TrimSpace(known)) {
-		t.Errorf("recorded %q", known)
-	}
 	key := write(t, filepath.Join(home, ".ssh", "id_ed25519"), read(t, s.KeyFile))
 	check(t, try(t, ssh.Options{}, target))
+	if known := read(t, filepath.Join(home, ".ssh", "known_hosts")); known == "" || !strings.HasPrefix(read(t, s.KnownHosts), strings.TrimSpace(known)) {
+		t.Errorf("recorded %q", known)
+	}
 	check(t, try(t, ssh.Options{Keys: []string{"~/.ssh/id_ed25519"}}, target))
 	check(t, os.Remove(key))
 	t.Setenv("SSH_AUTH_SOCK", startAgent(t, s.KeyFile))

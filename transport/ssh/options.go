@@ -6,14 +6,24 @@ package ssh
 
 import (
 	"context"
+	"errors"
 	"time"
+)
+
+// Causes of a failed dial, for [errors.Is].
+var (
+	// ErrWrongHostKey means that a host or bastion has another key than the recorded or pinned one.
+	ErrWrongHostKey = errors.New("the host has another key")
+	// ErrTakesPassword means that a login was rejected by a host or bastion that offers logins by password.
+	ErrTakesPassword = errors.New("the host takes a password")
 )
 
 // A Policy says what to do about a host key that known_hosts does not list.
 type Policy string
 
-// The policies. The zero value takes StrictHostKeyChecking from ssh_config,
-// and otherwise means AcceptNew.
+// The policies. The zero value takes StrictHostKeyChecking from ssh_config.
+// Without that, it is AcceptNew for a login by key, and a new host is sent no
+// password unless the user agrees to its key.
 const (
 	AcceptNew Policy = "accept-new" // record a new host's key; refuse a changed one
 	Strict    Policy = "strict"     // refuse every key that is not recorded
@@ -57,6 +67,12 @@ type Options struct {
 	// The client remembers answers, and repeats a question only for a new one.
 	// It must return when ctx ends. Nil means that nobody can be asked.
 	Prompt func(ctx context.Context, question string) (string, error)
+	// Confirm, if set, takes the place of Prompt for the question whether to trust
+	// a new host. That has several lines, and its answer is no secret.
+	Confirm func(ctx context.Context, question string) (string, error)
+	// AccountChosen says that the user has named the account for commands, so
+	// that a RemoteCommand such as "sudo -i" in ssh_config leaves no doubt.
+	AccountChosen bool
 
 	// ConnectTimeout bounds connecting and logging in, less any time spent
 	// waiting for a person. Zero takes it from ssh_config, and otherwise means
@@ -86,6 +102,8 @@ type Target struct {
 	// Keys are private key files, offered before those of [Options]. One that
 	// cannot be read is warned of, since another key may do.
 	Keys []string
+	// KeysFrom names the file and line that gave Keys, for messages.
+	KeysFrom string
 	// Password replaces that of [Options] for this host.
 	Password string
 	// Jump lists bastions as ProxyJump does: [user@]host[:port], with commas.

@@ -64,7 +64,7 @@ func TestHostsThatOfferBothWaysDoNotStopAFleet(t *testing.T) {
 			}
 		}})
 	}
-	options := ssh.Options{KnownHosts: os.DevNull, Password: rand.Text()}
+	options := ssh.Options{KnownHosts: os.DevNull, HostKeyPolicy: ssh.AcceptNew, Password: rand.Text()}
 	for range 2 {
 		wantFailure(t, try(t, options, at(host("other", "other", 0).Addr)), "login", temporary, "was rejected")
 	}

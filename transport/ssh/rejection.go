@@ -1,11 +1,11 @@
 package ssh
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/castoff-cli/castoff/internal/fault"
 	"github.com/castoff-cli/castoff/transport"
 )
 
@@ -47,7 +47,11 @@ func (a *login) rejection() *transport.DialError {
 	if a.host.settings.Get("gssapiauthentication") == "yes" && slices.Contains(a.allowed, "gssapi-with-mic") {
 		a.notef("ssh_config has GSSAPIAuthentication, which castoff does not support")
 	}
-	failure := &transport.DialError{Step: stepLogin, Err: errors.New(strings.Join(append([]string{text}, a.notes...), "; "))}
+	cause := &fault.Error{Text: strings.Join(append([]string{text}, a.notes...), "; ")}
+	if slices.Contains(a.allowed, "password") || slices.Contains(a.allowed, "keyboard-interactive") {
+		cause.Cause = ErrTakesPassword
+	}
+	failure := &transport.DialError{Step: stepLogin, Err: cause}
 	failure.Hint = "check the user (-u), and name a key with --key or add it to the agent with ssh-add"
 	switch {
 	case a.withheld != nil:
@@ -62,6 +66,9 @@ func (a *login) rejection() *transport.DialError {
 		failure.Hint = "check the user (-u) and the password, or name a key with --key"
 	case len(a.used) > 0:
 		failure.Hint += "; a password comes from --password-file or CASTOFF_PASSWORD"
+		if a.trust.newKey != nil {
+			failure.Hint += ", and a new host such as this gets it only with --host-key or --host-key-policy accept-new"
+		}
 	}
 	return failure
 }

@@ -23,12 +23,38 @@ type revocations struct {
 func readRevocations(path string) (*revocations, error) {
 	data, err := os.ReadFile(path)
 	r := &revocations{path: path, binary: bytes.HasPrefix(data, []byte("SSHKRL"))}
-	for line := range bytes.Lines(data) {
-		if key, _, _, _, err := gossh.ParseAuthorizedKey(line); err == nil {
-			r.keys = append(r.keys, key)
+	if r.binary {
+		return r, err
+	}
+	for i, line := range strings.Split(strings.TrimPrefix(string(data), "\ufeff"), "\n") {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
 		}
+		key, _, _, _, err := gossh.ParseAuthorizedKey([]byte(line))
+		if err != nil {
+			return nil, fmt.Errorf("%s:%d is not a public key", path, i+1)
+		}
+		r.keys = append(r.keys, key)
 	}
 	return r, err
+}
+
+func (h *Host) readRevoked() error {
+	for _, template := range h.settings.All("revokedhostkeys") {
+		if strings.EqualFold(template, "none") {
+			continue
+		}
+		path, err := h.settings.Path(template)
+		if err != nil {
+			return err
+		}
+		list, err := h.client.revoked.get(path, func() (*revocations, error) { return readRevocations(path) })
+		if err != nil {
+			return err
+		}
+		h.revoked = append(h.revoked, list)
+	}
+	return nil
 }
 
 func (t *trust) checkRevoked(offered gossh.PublicKey) error {
@@ -42,24 +68,13 @@ func (t *trust) checkRevoked(offered gossh.PublicKey) error {
 			return refusal(hint, "%s is revoked at %v", describe(key), entry)
 		}
 	}
-	for _, template := range t.host.settings.All("revokedhostkeys") {
-		if strings.EqualFold(template, "none") {
-			continue
-		}
-		path, err := t.host.settings.Path(template)
-		var list *revocations
-		if err == nil {
-			list, err = t.host.client.revoked.get(path, func() (*revocations, error) { return readRevocations(path) })
-		}
-		revoked := false
-		if err == nil {
-			revoked, err = list.contain(keys)
-		}
+	for _, list := range t.host.revoked {
+		revoked, err := list.contain(keys)
 		if err != nil {
 			return refusal("", "check RevokedHostKeys: %w", err)
 		}
 		if revoked {
-			return refusal(hint, "%s is revoked in %s", describe(bare(offered)), path)
+			return refusal(hint, "%s is revoked in %s", describe(bare(offered)), list.path)
 		}
 	}
 	return nil

@@ -119,7 +119,7 @@ func TestBastionHasItsOwnPassword(t *testing.T) {
 	t.Parallel()
 	bastion, s := sshserver.New(t, sshserver.Config{Password: "outer"}), sshserver.New(t, sshserver.Config{Password: "inner", Handler: echo})
 	user := &typist{answers: []string{"outer", "inner"}}
-	together(t, newClient(t, ssh.Options{KnownHosts: os.DevNull, Prompt: user.prompt}), 5, func(int) ssh.Target { return behind(bastion.Addr, s.Addr) })
+	together(t, newClient(t, ssh.Options{KnownHosts: os.DevNull, HostKeyPolicy: ssh.AcceptNew, Prompt: user.prompt}), 5, func(int) ssh.Target { return behind(bastion.Addr, s.Addr) })
 	user.want(t, "the bastion", "any other host")
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	gossh "golang.org/x/crypto/ssh"
 
+	"github.com/castoff-cli/castoff/internal/fault"
 	"github.com/castoff-cli/castoff/internal/sshconfig"
 	"github.com/castoff-cli/castoff/transport"
 )
@@ -40,14 +41,18 @@ type trust struct {
 	// suspect is set when StrictHostKeyChecking let a changed key through.
 	// As with ssh, such a host is sent no password.
 	suspect bool
+	// newKey is the host's key while it is unknown and no policy says what to do. A
+	// login by key records it. Anything that the user would type must wait for consent.
+	newKey gossh.PublicKey
 }
 
+// policy is "" unless one was chosen.
 func (h *Host) policy() Policy {
-	configured := map[string]Policy{"yes": Strict, "no": Off, "off": Off}[h.settings.Get("stricthostkeychecking")]
+	configured := map[string]Policy{"yes": Strict, "no": Off, "off": Off, "accept-new": AcceptNew}[h.settings.Get("stricthostkeychecking")]
 	if h.client.memoryHosts != nil && h.client.options.KnownHosts == "" {
 		configured = Strict
 	}
-	return cmp.Or(h.client.options.HostKeyPolicy, configured, AcceptNew)
+	return cmp.Or(h.client.options.HostKeyPolicy, configured)
 }
 
 // keyName is the host's name in known_hosts and in certificates, without a port.
@@ -69,7 +74,7 @@ func (h *Host) knownHostsPaths() (user, system []string, err error) {
 		}
 		for _, template := range templates {
 			path, failure := h.settings.Path(template)
-			err = cmp.Or(err, failure)
+			err = cmp.Or(err, h.settings.Blame(keyword, failure))
 			// A path keeps its ~ when there is no home.
 			if !strings.EqualFold(path, "none") && !strings.HasPrefix(path, "~") {
 				paths = append(paths, path)
@@ -83,15 +88,18 @@ func (h *Host) knownHostsPaths() (user, system []string, err error) {
 	return user, system, err
 }
 
+// readTrust finds the files that say which keys are the host's.
+func (h *Host) readTrust() (err error) {
+	h.userFiles, h.systemFiles, err = h.knownHostsPaths()
+	return errors.Join(err, h.settings.Blame("revokedhostkeys", h.readRevoked()))
+}
+
 func (h *Host) newTrust() (*trust, error) {
 	t := &trust{host: h, name: h.keyName()}
 	if h.Port() != 22 && h.settings.Get("hostkeyalias") == "" {
 		t.name = fmt.Sprintf("[%s]:%d", t.name, h.Port())
 	}
-	user, system, err := h.knownHostsPaths()
-	if err != nil {
-		return nil, err
-	}
+	user, system := h.userFiles, h.systemFiles
 	var files []*knownHosts
 	for i, path := range slices.Concat(user, system) {
 		if path == "/dev/null" || strings.EqualFold(path, os.DevNull) {
@@ -117,9 +125,7 @@ func (h *Host) newTrust() (*trust, error) {
 			t.portless = append(t.portless, file.lookup(h.keyName())...)
 		}
 	}
-	if t.algorithms, err = h.algorithms("hostkeyalgorithms", hostKeyAlgorithms, legacy.HostKeys); err != nil {
-		return nil, err
-	}
+	t.algorithms = h.hostKeyAlgorithms
 	t.recorded = t.entries
 	return t, nil
 }
@@ -171,13 +177,18 @@ func refusal(hint, format string, args ...any) *transport.DialError {
 	return &transport.DialError{Step: stepHostKey, Err: fmt.Errorf(format, args...), Hint: hint, Permanent: true}
 }
 
+func wrongKey(hint, format string, args ...any) *transport.DialError {
+	return refusal(hint, "%w", &fault.Error{Text: fmt.Sprintf(format, args...), Cause: ErrWrongHostKey})
+}
+
 func (t *trust) pinError() *transport.DialError {
-	return refusal("compare with ssh-keygen -lf on the host's own console",
+	return wrongKey("compare with ssh-keygen -lf on the host's own console",
 		"the host has %s, which is not the pinned %s", strings.Join(t.seen, " and "), strings.Join(t.host.client.pins, " or "))
 }
 
 func (t *trust) check(ctx context.Context, offered gossh.PublicKey) error {
 	h, key := t.host, bare(offered)
+	t.newKey = nil
 	if err := h.checkSize(key); err != nil {
 		return refusal("give the host a new key, or lower RequiredRSASize for it", "%s is too short: %w", describe(key), err)
 	}
@@ -194,7 +205,7 @@ func (t *trust) check(ctx context.Context, offered gossh.PublicKey) error {
 		t.seen = append(t.seen, describe(key))
 		return t.pinError()
 	}
-	if withKey(t.marked(""), key) != nil {
+	if slices.ContainsFunc(t.marked(""), func(e *hostEntry) bool { return t.vouches(e, key) }) {
 		return nil
 	}
 	if h.policy() == Off {
@@ -206,14 +217,17 @@ func (t *trust) check(ctx context.Context, offered gossh.PublicKey) error {
 			return t.checkCertificate(certificate, authority)
 		}
 	}
-	if recorded := withMarker(t.entries, ""); len(recorded) > 0 {
+	if recorded := withMarker(t.entries, ""); len(recorded) > 0 && withKey(recorded, key) == nil {
 		return t.changed(key, recorded)
 	}
-	if h.policy() == Strict {
-		return refusal("if that is the host's key, pin it with --host-key, or record it with --host-key-policy accept-new",
-			"%s is not a known host, and the policy is strict; its key is %s", t.name, describe(key))
+	switch h.policy() {
+	case Strict:
+		return t.unknownKey(key, "and the policy is strict")
+	case AcceptNew:
+		return t.record(key)
 	}
-	return t.record(key)
+	t.newKey = key
+	return nil
 }
 
 func (t *trust) checkCertificate(certificate *gossh.Certificate, authority *hostEntry) error {
@@ -247,7 +261,7 @@ func (t *trust) changed(key gossh.PublicKey, recorded []*hostEntry) error {
 	case knownHostsData:
 		cure = "give its new key in " + knownHostsData
 	}
-	return refusal("someone may be intercepting the connection; if the host was rebuilt, "+cure,
+	return wrongKey("someone may be intercepting the connection; if the host was rebuilt, "+cure,
 		"the key of %s has changed: the host has %s, but %v has %s", t.name, describe(key), old, describe(old.key))
 }
 

@@ -138,7 +138,8 @@ func TestLegacyAlgorithmsMustBeAllowed(t *testing.T) {
 	t.Parallel()
 	s := sshd.OpenSSH(t, sshd.Config{HostKeyTypes: []string{"rsa"}, Lines: []string{"HostKeyAlgorithms ssh-rsa", "Ciphers aes128-cbc"}})
 	wantFailure(t, try(t, trusting(s.KeyFile), at(s.Addr)), "handshake", permanent, "ssh-rsa", "ssh_config")
-	wantFailure(t, try(t, trusting(s.KeyFile), with(at(s.Addr), "Ciphers rot13")), "handshake", permanent, "leaves no algorithm")
+	_, err := newClient(t, trusting(s.KeyFile)).Host(with(at(s.Addr), "Ciphers rot13"))
+	wantText(t, err, "leaves no algorithm")
 	check(t, try(t, trusting(s.KeyFile), with(at(s.Addr), "HostKeyAlgorithms +ssh-rsa", "Ciphers ^aes128-cbc", "KexAlgorithms -mlkem*")))
 }
 

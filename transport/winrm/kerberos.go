@@ -127,7 +127,7 @@ func (d *Dialer) kerberosUser(ctx context.Context, settings *kerberosConfig) (*c
 // loadCache returns the credential cache if it holds a live ticket-granting
 // ticket for the user. An empty name or realm matches any.
 func (c *kerberosConfig) loadCache(name, realm string) (cache *credentials.CCache, err error) {
-	path, err := c.cachePath()
+	path, err := c.cachePath(name != "")
 	if err != nil {
 		return nil, err
 	}

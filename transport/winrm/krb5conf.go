@@ -20,7 +20,8 @@ import (
 // kerberosConfig is what a login needs of krb5.conf.
 type kerberosConfig struct {
 	*config.Config
-	cache string // default_ccache_name
+	cache      string // default_ccache_name
+	usualCache string // where that is not set
 }
 
 func loadKerberosConfig() (*kerberosConfig, error) {
@@ -49,7 +50,7 @@ func loadKerberosConfig() (*kerberosConfig, error) {
 	cache, _ := p.first("libdefaults", "default_ccache_name")
 	uid := strconv.Itoa(os.Getuid())
 	expand := strings.NewReplacer("%{uid}", uid, "%{euid}", uid, "%{USERID}", uid, "%{TEMP}", os.TempDir(), "%{username}", os.Getenv("USER"))
-	return &kerberosConfig{settings, expand.Replace(cache.value)}, nil
+	return &kerberosConfig{settings, expand.Replace(cache.value), "/tmp/krb5cc_" + uid}, nil
 }
 
 // defaults has gokrb5 read the values that a login depends on.
@@ -129,19 +130,19 @@ func (p profile) addRealms(settings *config.Config) {
 }
 
 // cachePath names the file of the credential cache. Where krb5.conf asks for another
-// kind, kinit -c may still have made the usual file.
-func (c *kerberosConfig) cachePath() (string, error) {
-	usual := fmt.Sprint("/tmp/krb5cc_", os.Getuid())
+// kind, kinit -c may still have made the usual file. That may be another user's than
+// klist shows, so it serves only where the user is given.
+func (c *kerberosConfig) cachePath(userGiven bool) (string, error) {
 	named := os.Getenv("KRB5CCNAME")
-	path := strings.TrimPrefix(cmp.Or(named, c.cache, usual), "FILE:")
+	path := strings.TrimPrefix(cmp.Or(named, c.cache, c.usualCache), "FILE:")
 	kind, _, typed := strings.Cut(path, ":")
 	if !typed || filepath.IsAbs(path) {
 		return path, nil
 	}
 	source := "KRB5CCNAME"
 	if named == "" {
-		if _, err := os.Stat(usual); err == nil {
-			return usual, nil
+		if _, err := os.Stat(c.usualCache); err == nil && userGiven {
+			return c.usualCache, nil
 		}
 		source = "default_ccache_name in krb5.conf"
 	}

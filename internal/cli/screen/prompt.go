@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"golang.org/x/term"
 )
@@ -22,6 +23,22 @@ func (s *Screen) CanAsk() bool {
 
 // Ask asks for a secret, one question at a time, with nothing else written meanwhile.
 func (s *Screen) Ask(ctx context.Context, question string) (string, error) {
+	return s.ask(ctx, func(t *term.Terminal) (string, error) { return t.ReadPassword(Escape(question)) })
+}
+
+// Confirm is [Screen.Ask] for an answer that may be seen. The question can have several lines.
+func (s *Screen) Confirm(ctx context.Context, question string) (string, error) {
+	return s.ask(ctx, func(t *term.Terminal) (string, error) {
+		lines := strings.Split(question, "\n")
+		for _, line := range lines[:len(lines)-1] {
+			_, _ = fmt.Fprintln(t, Escape(line))
+		}
+		t.SetPrompt(Escape(lines[len(lines)-1]))
+		return t.ReadLine()
+	})
+}
+
+func (s *Screen) ask(ctx context.Context, read func(*term.Terminal) (string, error)) (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if ctx.Err() != nil {
@@ -52,10 +69,10 @@ func (s *Screen) Ask(ctx context.Context, question string) (string, error) {
 	defer s.Restore()
 
 	answer, err := Interruptibly(ctx, func() (string, error) {
-		return term.NewTerminal(struct {
+		return read(term.NewTerminal(struct {
 			io.Reader
 			io.Writer
-		}{in, out}, "").ReadPassword(Escape(question))
+		}{in, out}, ""))
 	})
 	if err != nil {
 		_, _ = out.WriteString("\r\n")

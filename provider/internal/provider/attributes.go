@@ -95,7 +95,7 @@ func (s *settings) ofProvider() []group {
 		}},
 		{"Trust", []attribute{
 			define("host_key", &c.HostKeys, "Accept only these SSH host keys, whatever the known hosts say. Each is a SHA256 fingerprint or a public key."),
-			define("host_key_policy", &c.HostKeyPolicy, "The default is what ssh_config says, or else `accept-new`, which records a new host's key and refuses a changed one.").
+			define("host_key_policy", &c.HostKeyPolicy, "`accept-new` records a new host's key and refuses a changed one. The default is what ssh_config says, or else `accept-new` for a login by key: a password is not sent to a new host.").
 				oneOf("accept-new", "strict", "off"),
 			define("known_hosts", &c.KnownHosts, "A file to check and record host keys in, in place of `~/.ssh/known_hosts`."),
 			define("known_hosts_data", &s.knownHostsData, "The text of a known_hosts file. Without `known_hosts`, it makes `strict` the default policy."),

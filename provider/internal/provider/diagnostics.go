@@ -17,6 +17,7 @@ import (
 	"github.com/castoff-cli/castoff/internal/fault"
 	"github.com/castoff-cli/castoff/launcher"
 	"github.com/castoff-cli/castoff/transport"
+	"github.com/castoff-cli/castoff/transport/ssh"
 )
 
 // renamed has the library's fields and the flags whose attributes differ in more than spelling.
@@ -85,7 +86,7 @@ func (s *settings) explain(err error) string {
 // isAnotherMachine reports whether the host itself, not a bastion, showed a key other than the one expected.
 func isAnotherMachine(err error) bool {
 	dial, ok := errors.AsType[*transport.DialError](err)
-	return ok && dial.Step == "host key" && (strings.Contains(dial.Error(), "has changed") || strings.Contains(dial.Error(), "not the pinned"))
+	return ok && dial.Step == "host key" && errors.Is(err, ssh.ErrWrongHostKey)
 }
 
 // isGone reports whether the job's machine no longer answers at its address. A
