@@ -32,6 +32,8 @@ type Host struct {
 	PasswordError, SudoPasswordError error
 	// KeyFile is a private key. A leading "~/" is expanded, in all paths here.
 	KeyFile string
+	// KeyFrom is the file and line that gave KeyFile.
+	KeyFrom string
 	// OS is "unix" or "windows".
 	OS string
 

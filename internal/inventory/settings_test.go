@@ -15,7 +15,7 @@ func TestConnectionVariables(t *testing.T) {
 	for vars, want := range map[string]Host{
 		"ansible_ssh_user=old ansible_user=new ansible_ssh_port=23":     {Transport: SSH, User: "old", Port: 23},
 		"ansible_password=' p ' ansible_become_pass=s":                  {Transport: SSH, Password: " p ", SudoPassword: "s"},
-		"ansible_ssh_private_key_file=~/k ansible_shell_type=cmd":       {Transport: SSH, KeyFile: filepath.Join(home, "k"), OS: "windows"},
+		"ansible_ssh_private_key_file=~/k ansible_shell_type=cmd":       {Transport: SSH, KeyFile: filepath.Join(home, "k"), KeyFrom: "standard input:1", OS: "windows"},
 		"ansible_connection=ansible.builtin.local ansible_user='{{x}}'": {Transport: Local},
 		`ansible_ssh_common_args='-o ProxyCommand="ssh -W %h:%p -q j" -CF conf'`: {
 			Transport: SSH, SSHConfig: "conf", SSHOptions: []string{"ProxyCommand=ssh -W %h:%p -q j"},
@@ -116,7 +116,7 @@ func TestUnreadableValuesMatterOnlyWhereNeeded(t *testing.T) {
 
 func TestSettingsInTables(t *testing.T) {
 	hosts, err := fromText("Host,OS,Password,Key File,Groups\na,Windows Server 2022,{{p,k,x;y\nb,Darwin,,,x\n", "y")
-	want := []Host{{Name: "a", Transport: SSH, Address: "a", OS: "windows", Password: "{{p", KeyFile: "k"}}
+	want := []Host{{Name: "a", Transport: SSH, Address: "a", OS: "windows", Password: "{{p", KeyFile: "k", KeyFrom: "standard input:2"}}
 	if err != nil || !reflect.DeepEqual(hosts, want) {
 		t.Errorf("got %+v, %v", hosts, err)
 	}

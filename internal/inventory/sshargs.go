@@ -37,7 +37,9 @@ func (r *resolver) ssh(h *Host, p *plugin) {
 		return
 	}
 	h.Password, h.PasswordError = r.secret(SettingPassword, p.password)
-	h.KeyFile = r.path(SettingKey, p.key...)
+	if h.KeyFile = r.path(SettingKey, p.key...); h.KeyFile != "" {
+		h.KeyFrom = r.get(SettingKey, p.key...).at.String()
+	}
 	h.OS = choice(r, SettingOS, shells, "sh, csh, fish, powershell or cmd", "ansible_shell_type")
 
 	// In the order of Ansible's command line, since the first value wins.
