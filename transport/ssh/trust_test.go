@@ -1,6 +1,7 @@
 package ssh_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -197,4 +198,22 @@ func TestLaxConfigSendsNoPasswordToAChangedHost(t *testing.T) {
 	wantFailure(t, try(t, options, with(at(s.Addr), "StrictHostKeyChecking no")), "login", temporary, "key has changed")
 	options.HostKeyPolicy = ssh.Off
 	check(t, try(t, options, at(s.Addr)))
+}
+
+func TestOnlyAnotherKeyIsAWrongOne(t *testing.T) {
+	t.Parallel()
+	s, other := sshserver.New(t, sshserver.Config{}), sshserver.New(t, sshserver.Config{})
+	for _, c := range []struct {
+		options ssh.Options
+		wrong   bool
+	}{
+		{ssh.Options{KnownHosts: tempFile(t, "* %s", strings.SplitN(read(t, other.KnownHosts), " ", 2)[1])}, true},
+		{ssh.Options{KnownHosts: os.DevNull, HostKeys: []string{other.Fingerprint}}, true},
+		{ssh.Options{KnownHosts: os.DevNull, HostKeyPolicy: ssh.Strict}, false},
+	} {
+		err := try(t, c.options, at(s.Addr))
+		if wantFailure(t, err, "host key", permanent); errors.Is(err, ssh.ErrWrongHostKey) != c.wrong {
+			t.Errorf("%v: want ErrWrongHostKey to be %t", err, c.wrong)
+		}
+	}
 }

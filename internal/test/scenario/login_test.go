@@ -65,7 +65,7 @@ func goHost(t *testing.T, l login) *host {
 		h.method += "=" + l.method
 	}
 	if l.password != "" {
-		h.flags = slices.Delete(h.flags, 2, 4)
+		h.flags = slices.Replace(h.flags, 2, 4, "--host-key", server.Fingerprint)
 	}
 	return h
 }

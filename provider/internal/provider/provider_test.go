@@ -22,6 +22,7 @@ import (
 	"github.com/castoff-cli/castoff/internal/cli"
 	"github.com/castoff-cli/castoff/launcher"
 	"github.com/castoff-cli/castoff/transport"
+	"github.com/castoff-cli/castoff/transport/ssh"
 )
 
 func TestSchemasAreValid(t *testing.T) {
@@ -285,13 +286,14 @@ func TestDocsNameOnlyAttributes(t *testing.T) {
 
 func TestOnlySilenceOrAnotherKeyMeansThatAHostHasGone(t *testing.T) {
 	failed := func(step string, err error) error { return &transport.DialError{Step: step, Err: err} }
-	silent, changed := failed("connect", os.ErrDeadlineExceeded), failed("host key", errors.New("the key has changed"))
+	silent, changed := failed("connect", os.ErrDeadlineExceeded), failed("host key", ssh.ErrWrongHostKey)
 	for _, c := range []struct {
 		err  error
 		gone bool
 	}{
 		{silent, true},
 		{changed, true},
+		{failed("host key", errors.New("has changed is not a known host")), false},
 		{failed("bastion", silent), true},
 		{failed("login", errors.New("rejected")), false},
 		{failed("bastion", changed), false},
