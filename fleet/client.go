@@ -2,13 +2,11 @@ package fleet
 
 import (
 	"context"
-	"io"
 	"slices"
+	"sync"
 	"time"
 
-	"github.com/castoff-cli/castoff/internal/connect"
 	"github.com/castoff-cli/castoff/internal/fault"
-	"github.com/castoff-cli/castoff/internal/inventory"
 	"github.com/castoff-cli/castoff/launcher"
 	"github.com/castoff-cli/castoff/transport"
 	"github.com/castoff-cli/castoff/transport/ssh"
@@ -44,6 +42,8 @@ type Config struct {
 	// These are as in [winrm.Config].
 	CACertData, ClientCertData, ClientKeyData    []byte
 	Insecure, AllowUnencrypted, NoChannelBinding bool
+	// CACert and ClientCert are the same, as files. The first of Keys is then ClientCert's.
+	CACert, ClientCert string
 
 	// These are given to each [launcher.Host].
 	OS           transport.OS
@@ -67,8 +67,11 @@ type Config struct {
 // A Client makes hosts. They share its connections to bastions and to the
 // agent, its parsed files and the user's answers. It is safe for concurrent use.
 type Client struct {
-	connector *connect.Connector
-	warn      func(host, text string)
+	config Config
+	ssh    *ssh.Client
+	// answers has the user's, by question.
+	answers sync.Map
+	asking  sync.Mutex
 }
 
 // New checks the settings that do not depend on a host, and reads the files that
@@ -88,20 +91,30 @@ func New(c Config) (*Client, error) {
 	if c.Warn == nil {
 		c.Warn = func(string, string) {}
 	}
-	connector := &connect.Connector{
-		User: c.User, Password: c.Password, Jump: c.Jump, ConnectTimeout: c.ConnectTimeout,
-		SSHConfig: c.SSHConfig, Keys: c.Keys, KeyData: c.KeyData, KnownHosts: c.KnownHosts, KnownHostsData: c.KnownHostsData,
-		HostKeys: c.HostKeys, HostKeyPolicy: c.HostKeyPolicy,
-		WinRMAuth: string(c.WinRMAuth), CACertData: c.CACertData, ClientCertData: c.ClientCertData, ClientKeyData: c.ClientKeyData,
-		Insecure: c.Insecure, AllowUnencrypted: c.AllowUnencrypted, NoChannelBinding: c.NoChannelBinding,
-		OS: c.OS, Dir: c.Dir, Sudo: c.Sudo, As: c.As, SudoPassword: c.SudoPassword, WaitForHost: c.WaitForHost,
-		Ask: c.Prompt, Warn: func(text string) { c.Warn("", text) }, Log: c.Log,
+	client := &Client{config: c}
+	var err error
+	if client.ssh, err = ssh.NewClient(c.sshOptions()); err == nil {
+		err = c.checkWinRMFiles()
 	}
-	if err := connector.Prepare(); err != nil {
+	if err != nil {
 		return nil, fault.Rename(err, configFields)
 	}
-	return &Client{connector, c.Warn}, nil
+	return client, nil
 }
+
+func (c *Config) sshOptions() ssh.Options {
+	o := ssh.Options{
+		ConfigFile: c.SSHConfig, KnownHosts: c.KnownHosts, HostKeyPolicy: c.HostKeyPolicy, HostKeys: c.HostKeys,
+		Keys: c.Keys, Password: c.Password, ConnectTimeout: c.ConnectTimeout, Prompt: c.Prompt, Warn: c.warn, Log: c.log(""),
+		KeyData: c.KeyData, KnownHostsData: c.KnownHostsData,
+	}
+	if c.ClientCert != "" && len(o.Keys) > 0 {
+		o.Keys = o.Keys[1:]
+	}
+	return o
+}
+
+func (c *Config) warn(text string) { c.Warn("", text) }
 
 // configFields gives this package's names for the transports' fields.
 var configFields = map[string]string{
@@ -110,10 +123,7 @@ var configFields = map[string]string{
 }
 
 // Close ends the SSH connections of all the client's hosts. Jobs go on.
-func (c *Client) Close() error {
-	c.connector.Close()
-	return nil
-}
+func (c *Client) Close() error { return c.ssh.Close() }
 
 // Host makes the one host that spec names, as
 // [ssh://|winrm://|winrms://][user@]host[:port]. It connects to nothing. Errors
@@ -127,64 +137,4 @@ func (c *Client) Host(spec string) (*launcher.Host, error) {
 		return nil, fault.Fieldf("Host", "%q names %d hosts, where one is wanted", spec, len(members))
 	}
 	return members[0].Host()
-}
-
-// A Selection names hosts as the command line does: see docs/inventories.md.
-type Selection struct {
-	// Hosts are specs, as for [Client.Host]. They may hold commas, and ranges such as web[01:20].
-	Hosts []string
-	// Inventories are files and folders: lists, Ansible inventories, Terraform's
-	// outputs or CSV. The name "-" stands for Input.
-	Inventories []string
-	// Input is an inventory that is in no file. It is read even if Inventories has no "-".
-	Input io.Reader
-	// Limits are Ansible patterns, each of which narrows the selection further.
-	Limits []string
-	// HostVars names the variables, columns or fields that become each host's
-	// [launcher.Host.Env]. A selected host that lacks one is an error.
-	HostVars []string
-}
-
-// Select returns at least one member, in the order in which they were first
-// named. It reads files and Ansible's environment variables, and connects to nothing.
-func (c *Client) Select(s Selection) ([]Member, error) {
-	if s.Input != nil && !slices.Contains(s.Inventories, "-") {
-		s.Inventories = append(slices.Clip(s.Inventories), "-")
-	}
-	q := inventory.Query{
-		Hosts: s.Hosts, Files: s.Inventories, Stdin: s.Input, Vars: s.HostVars,
-		Ignore: c.connector.Dispensable(), Account: c.connector.Account(), Warn: c.connector.Warn,
-	}
-	if len(s.Limits) > 0 {
-		q.Limits = s.Limits
-	}
-	hosts, err := inventory.Select(q)
-	if err != nil {
-		return nil, fault.Field(s.source(), err)
-	}
-	members := make([]Member, len(hosts))
-	for i := range hosts {
-		members[i] = Member{Name: hosts[i].Name, Host: func() (*launcher.Host, error) { return c.host(hosts[i]) }}
-	}
-	return members, nil
-}
-
-// source is the field that the hosts' entries come from.
-func (s Selection) source() string {
-	switch {
-	case len(s.Inventories) == 0:
-		return "Hosts"
-	case len(s.Inventories) == 1 && s.Input != nil:
-		return "Input"
-	}
-	return "Inventories"
-}
-
-func (c *Client) host(entry inventory.Host) (*launcher.Host, error) {
-	host, err := c.connector.Host(entry)
-	if err != nil {
-		return nil, fault.Rename(err, configFields)
-	}
-	host.OnWarning = func(text string) { c.warn(entry.Name, text) }
-	return host, nil
 }

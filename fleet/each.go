@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/castoff-cli/castoff/internal/fault"
+	"github.com/castoff-cli/castoff/internal/inventory"
 	"github.com/castoff-cli/castoff/internal/pace"
 	"github.com/castoff-cli/castoff/launcher"
 )
@@ -30,9 +31,15 @@ var errHalted = fmt.Errorf("%w: too many hosts have failed", ErrNotTried)
 type Member struct {
 	// Name is the host as its spec or its inventory names it.
 	Name string
+	// Transport is "ssh", "winrm", "winrms" or "local", and Address is what the
+	// spec or the inventory gives. [Each] needs neither.
+	Transport, Address string
 	// Host makes a new Host, and connects to nothing. [Each] calls it when the
 	// member's turn comes, so that those who wait cost little memory.
 	Host func() (*launcher.Host, error)
+
+	client *Client
+	entry  *inventory.Host
 }
 
 // A Pace bounds the work of [Each]. The zero value goes through all members, 256 at a time.
@@ -47,6 +54,8 @@ type Pace struct {
 	// MaxFailures, unless zero, is the number of errors after which nothing is
 	// sent to a further member, even to one that is already connecting.
 	MaxFailures int
+	// Connections bounds those that are open. Zero follows the open-file limit.
+	Connections int
 }
 
 func (p Pace) check() error {
@@ -67,9 +76,8 @@ func (p Pace) check() error {
 // toward Pace.MaxFailures. A job that fails is no error to a Host, so op must
 // return one if that should count.
 //
-// op must give the Host the context that it gets, or one made from it: that
-// carries the pacing. Where the client cannot afford a connection to every
-// member, Host.Wait looks now and then, and a Host.Logs that follows waits its turn.
+// Where the client cannot afford a connection to every member, Host.Wait looks
+// now and then, and a Host.Logs that follows waits its turn.
 //
 // When ctx ends nothing new begins, and Each returns once the calls of op have.
 func Each(ctx context.Context, members []Member, p Pace, op func(ctx context.Context, i int, host *launcher.Host) error) []error {
@@ -79,7 +87,7 @@ func Each(ctx context.Context, members []Member, p Pace, op func(ctx context.Con
 	late, expire := context.WithCancel(context.WithoutCancel(ctx))
 	defer expire()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(afterInterrupt, expire) })()
-	calls, watches, polls := pace.BudgetOf(ctx).Share(p.Parallel)
+	calls, watches, polls := pace.Share(p.Parallel, p.Connections)
 	all := &pass{Pace: p, calls: make(pool, calls), watches: make(pool, watches), polls: make(pool, polls)}
 
 	errs := make([]error, len(members))
@@ -105,7 +113,9 @@ func Each(ctx context.Context, members []Member, p Pace, op func(ctx context.Con
 			defer t.leave()
 			defer finished.Done()
 			if t.host, errs[i] = member.open(); errs[i] == nil {
-				errs[i] = op(pace.With[launcher.Run](ctx, t.host, t), i, t.host)
+				t.host.Pacer = t
+				errs[i] = op(ctx, i, t.host)
+				t.host.Pacer = nil
 			}
 			if errs[i] != nil {
 				all.failures.Add(1)

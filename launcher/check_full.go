@@ -12,7 +12,6 @@ import (
 
 	"github.com/castoff-cli/castoff/internal/fault"
 	"github.com/castoff-cli/castoff/internal/host/protocol"
-	"github.com/castoff-cli/castoff/internal/pace"
 	"github.com/castoff-cli/castoff/transport"
 )
 
@@ -70,7 +69,9 @@ func (h *Host) checkFully(ctx context.Context, o CheckOptions, report *Report, k
 		report.Notes = append(report.Notes, "with --local there is no logout to survive; check over SSH or WinRM for that")
 	}
 	// A fleet would turn the wait into a look.
-	ctx = pace.With[Run](ctx, h, nil)
+	pacer := h.Pacer
+	h.Pacer = nil
+	defer func() { h.Pacer = pacer }()
 
 	payload := c.tryPayload(ctx)
 	c.tryWaysOut(ctx, payload)

@@ -53,6 +53,10 @@ type Host struct {
 	// OnDebug, if set, receives a trace of each step. It holds no secrets.
 	OnDebug func(string)
 
+	// Pacer is set by fleet.Each for as long as it works on the host. It decides
+	// when the host may connect, and whether a wait keeps its connection.
+	Pacer pace.Pacer[Run]
+
 	conn transport.Conn
 	// answered is set once the host program has run here. From then on, a host
 	// that lets nobody in is taken to be restarting.
@@ -83,8 +87,15 @@ func (h *Host) Close() error {
 	return conn.Close()
 }
 
-func (h *Host) tell(p pace.Pacer[Run], r Run) {
-	p.Saw(r)
+func (h *Host) pacer() pace.Pacer[Run] {
+	if h.Pacer == nil {
+		return pace.Free[Run]{}
+	}
+	return h.Pacer
+}
+
+func (h *Host) tell(r Run) {
+	h.pacer().Saw(r)
 	if h.OnRun != nil {
 		h.OnRun(r)
 	}

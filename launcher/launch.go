@@ -67,9 +67,9 @@ func (h *Host) Launch(ctx context.Context, plan *Plan) (Launch, error) {
 	if plan == nil || plan.Name() == "" {
 		return Launch{Outcome: OutcomeNotStarted}, errors.New("launch: the plan does not come from NewPlan")
 	}
-	l := &launching{host: h, pacer: pace.Of[Run](ctx, h), plan: plan, id: protocol.NewID(), began: time.Now()}
+	l := &launching{host: h, plan: plan, id: protocol.NewID(), began: time.Now()}
 	if plan.request.Ready != "" {
-		defer l.pacer.Begin(pace.WatchEnd, plan.Name(), l.id)()
+		defer h.pacer().Begin(pace.WatchEnd, plan.Name(), l.id)()
 	}
 	err := l.pursue(ctx)
 	if l.outcome != "" && h.OS == transport.Windows && !inPlace(h.Dialer) && (err == nil || errors.Is(err, ErrNotReady)) {
@@ -94,9 +94,8 @@ func inPlace(d transport.Dialer) bool {
 
 // launching is one launch, across its attempts.
 type launching struct {
-	host  *Host
-	pacer pace.Pacer[Run]
-	plan  *Plan
+	host *Host
+	plan *Plan
 	// id is the new run's, until the host names another that it kept or skipped.
 	id string
 
@@ -199,7 +198,7 @@ func (l *launching) newExchange() *exchange {
 		waited := l.run.PID == 0
 		l.run, l.host.mayReboot = newRun(f), f.Hooked || r.Reboots > 0
 		if l.outcome != "" {
-			l.host.tell(l.pacer, l.run)
+			l.host.tell(l.run)
 			if waited {
 				awaitReady()
 			}
@@ -255,7 +254,7 @@ func (l *launching) confirm(outcome Outcome) {
 			l.host.warn(note)
 		}
 	}
-	l.host.tell(l.pacer, l.run)
+	l.host.tell(l.run)
 }
 
 func (l *launching) readiness() error {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/castoff-cli/castoff/internal/fault"
 	"github.com/castoff-cli/castoff/internal/lockout"
-	"github.com/castoff-cli/castoff/internal/pace"
 	"github.com/castoff-cli/castoff/transport"
 )
 
@@ -68,7 +67,7 @@ func (p *pursuit) run(ctx context.Context, attempt func() (again bool, err error
 			h.debugf("%v; trying again", err)
 			pause = min(redial.NextBackOff(), time.Until(p.deadline))
 		}
-		pace.Of[Run](ctx, h).Pause()
+		h.pacer().Pause()
 		if err := sleep(ctx, pause); err != nil {
 			return err
 		}
@@ -84,7 +83,7 @@ func (h *Host) connect(ctx context.Context) error {
 		if h.WaitForHost > 0 {
 			ctx = lockout.Patient(ctx)
 		}
-		conn, err := pace.Of[Run](ctx, h).Dial(ctx, h.Dialer)
+		conn, err := h.pacer().Dial(ctx, h.Dialer)
 		if err != nil {
 			return cmp.Or(ctx.Err(), err)
 		}

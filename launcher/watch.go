@@ -27,7 +27,7 @@ func (h *Host) reconnectFor() time.Duration {
 // With an error it returns the run as it was last seen, if it was. If the
 // connection had been lost, a run that had started then has no state.
 func (h *Host) Wait(ctx context.Context, ref Ref) (Run, error) {
-	defer pace.Of[Run](ctx, h).Begin(pace.WatchEnd, ref.Name, ref.Run)()
+	defer h.pacer().Begin(pace.WatchEnd, ref.Name, ref.Run)()
 	for {
 		run, err := h.watch(ctx, ref, protocol.Wait, nil, LogOptions{})
 		if err != nil || run.State.Ended() {
@@ -53,7 +53,7 @@ func (h *Host) Logs(ctx context.Context, ref Ref, out io.Writer, o LogOptions) (
 	if o.Follow {
 		watch = pace.WatchLog
 	}
-	defer pace.Of[Run](ctx, h).Begin(watch, ref.Name, ref.Run)()
+	defer h.pacer().Begin(watch, ref.Name, ref.Run)()
 	return h.watch(ctx, ref, protocol.Logs, out, o)
 }
 
@@ -61,7 +61,6 @@ func (h *Host) Logs(ctx context.Context, ref Ref, out io.Writer, o LogOptions) (
 // to go on where the last one broke off.
 type watching struct {
 	host   *Host
-	pacer  pace.Pacer[Run]
 	call   protocol.Call
 	out    io.Writer
 	outErr error
@@ -88,9 +87,9 @@ func (h *Host) watch(ctx context.Context, ref Ref, verb protocol.Verb, out io.Wr
 	if c.Follow = o.Follow; o.Tail != nil {
 		c.Tail = max(*o.Tail, 0)
 	}
-	w := &watching{host: h, pacer: pace.Of[Run](ctx, h), call: c, out: out}
+	w := &watching{host: h, call: c, out: out}
 	if err == nil {
-		err = w.pacer.Admit(ctx)
+		err = h.pacer().Admit(ctx)
 	}
 	if err == nil {
 		err = w.pursue(ctx)
@@ -101,7 +100,7 @@ func (h *Host) watch(ctx context.Context, ref Ref, verb protocol.Verb, out io.Wr
 	}
 	run, unseen := w.run, w.run.ID == ""
 	if unseen {
-		run = w.pacer.Known()
+		run = h.pacer().Known()
 	}
 	if w.outOfTouch {
 		run.Name, run.ID = w.call.Name, w.call.Run
@@ -155,7 +154,7 @@ func (w *watching) pursue(ctx context.Context) error {
 // attempt makes the call, and holds a finished reply to what it must have said.
 func (w *watching) attempt(ctx context.Context) (*exchange, error) {
 	c, fresh := w.call, w.newExchange
-	if c.Verb == protocol.Wait && !w.pacer.MayWait() {
+	if c.Verb == protocol.Wait && !w.host.pacer().MayWait() {
 		c, fresh = asInspect(c), func() *exchange { return &exchange{patience: replyTimeout} }
 	}
 	ctx, w.giveUp = context.WithCancel(ctx)
@@ -193,7 +192,7 @@ func (w *watching) see(f *protocol.Facts) {
 	if runPattern.MatchString(f.ID) {
 		w.call.Run = f.ID
 	}
-	w.host.tell(w.pacer, w.run)
+	w.host.tell(w.run)
 }
 
 func (w *watching) newExchange() *exchange {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 
+	"github.com/castoff-cli/castoff/fleet"
 	"github.com/castoff-cli/castoff/internal/cli/report"
 	"github.com/castoff-cli/castoff/internal/cli/screen"
 	"github.com/castoff-cli/castoff/internal/fault"
@@ -17,6 +18,7 @@ type app struct {
 	version  string
 	screen   *screen.Screen
 	reporter *report.Reporter
+	client   *fleet.Client
 	// stdinUser names the argument that has claimed standard input.
 	stdinUser string
 	late      lateFlags

@@ -155,7 +155,7 @@ The values of -e KEY=VALUE and --env-file are written into the launcher. A bare 
 castoff script --os windows -o launch.cmd --once ./install.ps1`,
 		RunE: a.script,
 	}
-	group{cmd, groupOwn}.add("os", "", choice(&a.connector.OS, "OS", "unix", "windows"), "the system that will run the launcher: unix or windows")
+	group{cmd, groupOwn}.add("os", "", choice(&a.config.OS, "OS", "unix", "windows"), "the system that will run the launcher: unix or windows")
 	group{cmd, groupOwn}.add("output", "o", text(&a.output, "FILE"), "write the launcher to FILE, atomically; on Unix only you can read it")
 	a.jobFlags(cmd)
 	a.placeFlags(cmd)

@@ -5,17 +5,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/castoff-cli/castoff/fleet"
 	"github.com/castoff-cli/castoff/internal/cli/report"
-	"github.com/castoff-cli/castoff/internal/connect"
 	"github.com/castoff-cli/castoff/launcher"
 )
 
 // options holds every flag's value.
 type options struct {
-	local                         bool
-	hostArgs, inventories, limits []string
-
-	connector    connect.Connector
+	selection    fleet.Selection
+	config       fleet.Config
 	passwordFile string
 
 	parallel    int
@@ -29,7 +27,6 @@ type options struct {
 	env, envFiles      []string
 	interpreter        string
 	output             string
-	hostVars           hostVars
 
 	job            launcher.Ref
 	tail           int
@@ -90,33 +87,33 @@ func (o *options) outputFlags(root *cobra.Command) {
 func (o *options) hostFlags(cmd *cobra.Command) {
 	cmd.PreRunE = o.checkHostFlags
 	g := group{cmd, groupHosts}
-	g.add("host", "H", list(&o.hostArgs, "HOST"), "[ssh://|winrm://|winrms://][user@]host[:port]; repeatable; takes commas, and ranges such as web[01:20]")
-	g.add("inventory", "i", list(&o.inventories, "FILE"), "read hosts from a list, Ansible inventory, Terraform output or CSV; - is standard input; repeatable")
-	g.add("limit", "l", list(&o.limits, "PATTERN"), "select hosts by an Ansible pattern; @FILE selects those that need a retry, from earlier --json output")
-	g.toggle("local", "", &o.local, "work on this machine, with no connection")
+	g.add("host", "H", list(&o.selection.Hosts, "HOST"), "[ssh://|winrm://|winrms://][user@]host[:port]; repeatable; takes commas, and ranges such as web[01:20]")
+	g.add("inventory", "i", list(&o.selection.Inventories, "FILE"), "read hosts from a list, Ansible inventory, Terraform output or CSV; - is standard input; repeatable")
+	g.add("limit", "l", list(&o.selection.Limits, "PATTERN"), "select hosts by an Ansible pattern; @FILE selects those that need a retry, from earlier --json output")
+	g.toggle("local", "", &o.selection.Local, "work on this machine, with no connection")
 
 	g.heading = groupLogin
-	g.add("user", "u", text(&o.connector.User, "NAME"), "log in as NAME unless the host or inventory names a user; overrides ansible.cfg")
-	g.add("key", "", list(&o.connector.Keys, "FILE"), "private key for SSH, or for --client-cert; repeatable")
+	g.add("user", "u", text(&o.config.User, "NAME"), "log in as NAME unless the host or inventory names a user; overrides ansible.cfg")
+	g.add("key", "", list(&o.config.Keys, "FILE"), "private key for SSH, or for --client-cert; repeatable")
 	g.add("password-file", "", text(&o.passwordFile, "FILE"), "read the password from FILE, or - (default: $CASTOFF_PASSWORD, else a prompt)")
-	g.add("client-cert", "", text(&o.connector.ClientCert, "FILE"), "log in to WinRM with this PEM certificate, whose key is --key")
-	g.add("ssh-config", "F", text(&o.connector.SSHConfig, "FILE"), "read FILE instead of ~/.ssh/config; none reads no file")
-	g.add("jump", "", single(&o.connector.Jump, "HOST[,HOST]"), "connect through these SSH bastions, WinRM included")
-	g.add("os", "", choice(&o.connector.OS, "OS", "unix", "windows"), "unix or windows (default: detected)")
+	g.add("client-cert", "", text(&o.config.ClientCert, "FILE"), "log in to WinRM with this PEM certificate, whose key is --key")
+	g.add("ssh-config", "F", text(&o.config.SSHConfig, "FILE"), "read FILE instead of ~/.ssh/config; none reads no file")
+	g.add("jump", "", single(&o.config.Jump, "HOST[,HOST]"), "connect through these SSH bastions, WinRM included")
+	g.add("os", "", choice(&o.config.OS, "OS", "unix", "windows"), "unix or windows (default: detected)")
 
 	g.heading = groupTrust
-	g.add("host-key-policy", "", choice(&o.connector.HostKeyPolicy, "POLICY", "accept-new", "strict", "off"), "accept-new, strict or off (default: what ssh_config says, else accept-new, but no password to a new host)")
-	g.add("known-hosts", "", text(&o.connector.KnownHosts, "FILE"), "check and record host keys in FILE")
-	g.add("host-key", "", list(&o.connector.HostKeys, "FINGERPRINT"), "accept only this SHA256 host key; repeatable")
-	g.add("ca-cert", "", text(&o.connector.CACert, "FILE"), "trust this PEM certificate authority for WinRM over HTTPS")
-	g.toggle("insecure", "", &o.connector.Insecure, "do not verify the WinRM server's certificate")
-	g.toggle("allow-unencrypted", "", &o.connector.AllowUnencrypted, "allow WinRM's Basic login over plain HTTP")
-	g.toggle("no-channel-binding", "", &o.connector.NoChannelBinding, "do not bind a Kerberos login to the host's certificate; for a proxy that terminates TLS")
-	g.add("winrm-auth", "", choice(&o.connector.WinRMAuth, "KIND", "ntlm", "basic", "kerberos", "certificate"), "ntlm, basic, kerberos or certificate (default ntlm, encrypted)")
+	g.add("host-key-policy", "", choice(&o.config.HostKeyPolicy, "POLICY", "accept-new", "strict", "off"), "accept-new, strict or off (default: what ssh_config says, else accept-new, but no password to a new host)")
+	g.add("known-hosts", "", text(&o.config.KnownHosts, "FILE"), "check and record host keys in FILE")
+	g.add("host-key", "", list(&o.config.HostKeys, "FINGERPRINT"), "accept only this SHA256 host key; repeatable")
+	g.add("ca-cert", "", text(&o.config.CACert, "FILE"), "trust this PEM certificate authority for WinRM over HTTPS")
+	g.toggle("insecure", "", &o.config.Insecure, "do not verify the WinRM server's certificate")
+	g.toggle("allow-unencrypted", "", &o.config.AllowUnencrypted, "allow WinRM's Basic login over plain HTTP")
+	g.toggle("no-channel-binding", "", &o.config.NoChannelBinding, "do not bind a Kerberos login to the host's certificate; for a proxy that terminates TLS")
+	g.add("winrm-auth", "", choice(&o.config.WinRMAuth, "KIND", "ntlm", "basic", "kerberos", "certificate"), "ntlm, basic, kerberos or certificate (default ntlm, encrypted)")
 
 	g.heading = groupTimeouts
-	g.add("connect-timeout", "", positiveDuration(&o.connector.ConnectTimeout), "give up on connecting and logging in after D (default 15s)")
-	g.add("wait-for-host", "", duration(&o.connector.WaitForHost), "retry the connection for up to D, as for a host that is booting")
+	g.add("connect-timeout", "", positiveDuration(&o.config.ConnectTimeout), "give up on connecting and logging in after D (default 15s)")
+	g.add("wait-for-host", "", duration(&o.config.WaitForHost), "retry the connection for up to D, as for a host that is booting")
 
 	g.heading = groupFleet
 	g.add("parallel", "", number(&o.parallel, 1), "work on at most N hosts at once; waiting for a job does not count (default 256)")
@@ -128,9 +125,9 @@ func (o *options) hostFlags(cmd *cobra.Command) {
 
 func (o *options) placeFlags(cmd *cobra.Command) {
 	g := group{cmd, groupOnHost}
-	g.add("dir", "", text(&o.connector.Dir, "PATH"), "the job directory (default: ~/.castoff on the host)")
-	g.toggle("sudo", "", &o.connector.Sudo, "act as root, with the password from $CASTOFF_SUDO_PASSWORD or a prompt")
-	g.add("as", "", single(&o.connector.As, "USER"), "on Unix, act as USER through sudo, with that user's home directory and jobs")
+	g.add("dir", "", text(&o.config.Dir, "PATH"), "the job directory (default: ~/.castoff on the host)")
+	g.toggle("sudo", "", &o.config.Sudo, "act as root, with the password from $CASTOFF_SUDO_PASSWORD or a prompt")
+	g.add("as", "", single(&o.config.As, "USER"), "on Unix, act as USER through sudo, with that user's home directory and jobs")
 }
 
 // jobFlags are the flags that run and script share.
@@ -143,7 +140,7 @@ func (o *options) jobFlags(cmd *cobra.Command) {
 	g.add("name", "n", text(&r.Name, "NAME"), "the job's name (default: the script's or program's base name, without extension)")
 	g.add("env", "e", list(&o.env, "KEY[=VALUE]"), "set a variable; a bare KEY takes its value from the environment; repeatable")
 	g.add("env-file", "", list(&o.envFiles, "FILE"), "read KEY=VALUE lines from FILE, without expanding $; -e overrides it; repeatable")
-	g.add("host-var", "", o.hostVars.value(), "set these variables to each host's own values, from the inventory; a list or map is JSON; repeatable")
+	g.add("host-var", "", variableNames(&o.selection.HostVars), "set these variables to each host's own values, from the inventory; a list or map is JSON; repeatable")
 	g.add("file", "", list(&r.Files, "PATH"), "upload a file or folder to $CASTOFF_FILES; repeatable")
 	g.add("cwd", "", text(&r.Cwd, "PATH"), "the working directory (default: the user's home; with --local and no --as, the current directory)")
 	g.add("interpreter", "", text(&o.interpreter, "'PROGRAM ARG'"), "run the payload with this program")

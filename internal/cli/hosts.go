@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 
@@ -11,12 +10,11 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/castoff-cli/castoff/fleet"
 	"github.com/castoff-cli/castoff/internal/cli/report"
 	"github.com/castoff-cli/castoff/internal/cli/screen"
 	"github.com/castoff-cli/castoff/internal/fault"
-	"github.com/castoff-cli/castoff/internal/inventory"
 	"github.com/castoff-cli/castoff/internal/textfile"
-	"github.com/castoff-cli/castoff/launcher"
 )
 
 // checkHostFlags refuses what is wrong whichever hosts are selected.
@@ -24,23 +22,18 @@ func (o *options) checkHostFlags(cmd *cobra.Command, _ []string) error {
 	if o.Quiet && o.Verbose {
 		return errors.New("-q and -v cannot be used together")
 	}
-	if err := (&launcher.Host{As: o.connector.As, Sudo: o.connector.Sudo}).Validate(); err != nil {
-		return err
-	}
-	if !o.local {
+	if !o.selection.Local {
 		return nil
-	}
-	if len(o.hostArgs)+len(o.inventories)+len(o.limits) > 0 {
-		return fault.Hintf("an inventory can name this machine with ansible_connection=local", "--local cannot be used with -H, -i or --limit")
 	}
 	for _, f := range changedFlags(cmd, groupLogin, groupTrust) {
 		if f.Name != "os" {
 			return fmt.Errorf("--%s does not apply to --local, which makes no connection", f.Name)
 		}
 	}
-	if o.connector.Dir != "" {
+	o.config.SSHConfig = "none"
+	if o.config.Dir != "" {
 		var err error
-		if o.connector.Dir, err = o.localPath(o.connector.Dir); err != nil {
+		if o.config.Dir, err = o.localPath(o.config.Dir); err != nil {
 			return fmt.Errorf("--dir: %w", err)
 		}
 	}
@@ -48,65 +41,58 @@ func (o *options) checkHostFlags(cmd *cobra.Command, _ []string) error {
 }
 
 // selectHosts reads every file that the hosts need, and connects to nothing.
-// ignore is the inventory's settings that the verb has no use for.
-func (a *app) selectHosts(cmd *cobra.Command, ignore inventory.Setting) ([]inventory.Host, error) {
-	c := &a.connector
+func (a *app) selectHosts(cmd *cobra.Command, purpose fleet.Purpose) ([]fleet.Member, error) {
+	c, s := &a.config, a.selection
 	c.Password, c.SudoPassword = os.Getenv("CASTOFF_PASSWORD"), os.Getenv("CASTOFF_SUDO_PASSWORD")
 	if a.screen.CanAsk() {
-		c.Ask = a.screen.Ask
+		c.Prompt = a.screen.Ask
 	}
-	// Even with -q: a job may be about to run where, or as, the user did not mean.
-	c.Warn = a.insist
+	c.Warn = func(_, text string) { a.insist(text) }
 	if a.Verbose {
 		c.Log = func(host, line string) { a.screen.Say(screen.PrefixLines(report.Prefix(host), line)) }
 	}
-	if a.local {
-		return []inventory.Host{{Name: "local", Transport: inventory.Local}}, nil
-	}
-	if slices.Contains(a.inventories, "-") || slices.Contains(a.limits, "@-") {
+	if s.For = purpose; slices.Contains(s.Inventories, "-") || slices.Contains(s.Limits, "@-") {
 		if err := a.claimStdin("the hosts"); err != nil {
 			return nil, err
 		}
+		s.Input = os.Stdin
 	}
 	if err := a.readPassword(); err != nil {
 		return nil, fmt.Errorf("--password-file: %w", err)
 	}
-	hosts, err := inventory.Select(inventory.Query{
-		Hosts: a.hostArgs, Files: a.inventories, Limits: a.limits, Stdin: os.Stdin, Ignore: ignore | c.Dispensable(),
-		Vars: a.hostVars.names, Account: c.Account(), Warn: a.insist, Unapplied: slices.Collect(maps.Keys(a.late.limits)), WouldNarrow: a.late.wouldNarrow,
-	})
+	var err error
+	if a.client, err = fleet.New(*c); err != nil {
+		return nil, err
+	}
+	hosts, err := a.client.Select(s)
 	if err != nil {
 		return nil, err
 	}
-	if err := a.checkTransportFlags(cmd, hosts); err != nil {
-		return nil, err
-	}
-	if err := a.checkHostVars(hosts); err != nil {
-		return nil, err
-	}
-	return hosts, c.Prepare()
+	return hosts, a.checkTransportFlags(cmd, hosts)
 }
+
+func (a *app) disconnect() { _ = a.client.Close() } // Every result is in.
 
 func (a *app) readPassword() (err error) {
 	switch a.passwordFile {
 	case "":
 	case "-":
 		if err = a.claimStdin("the password"); err == nil {
-			a.connector.Password, err = textfile.ReadPasswordFrom("standard input", os.Stdin)
+			a.config.Password, err = textfile.ReadPasswordFrom("standard input", os.Stdin)
 		}
 	default:
-		a.connector.Password, err = textfile.ReadPassword(a.passwordFile)
+		a.config.Password, err = textfile.ReadPassword(a.passwordFile)
 	}
 	return err
 }
 
 // checkTransportFlags catches a forgotten winrm://. With an inventory the same
 // flags must serve every slice of it, whatever kinds of host that holds.
-func (a *app) checkTransportFlags(cmd *cobra.Command, hosts []inventory.Host) error {
-	if a.inventories != nil || a.limits != nil {
+func (a *app) checkTransportFlags(cmd *cobra.Command, hosts []fleet.Member) error {
+	if a.selection.Inventories != nil || a.selection.Limits != nil {
 		return nil
 	}
-	if !has(hosts, inventory.WinRM, inventory.WinRMS) {
+	if !has(hosts, "winrm", "winrms") {
 		for _, name := range []string{"winrm-auth", "ca-cert", "client-cert", "insecure", "allow-unencrypted", "no-channel-binding"} {
 			if cmd.Flags().Changed(name) {
 				return fault.Hintf("write -H winrm://HOST or -H winrms://HOST; SSH host keys are set by --host-key-policy",
@@ -114,29 +100,29 @@ func (a *app) checkTransportFlags(cmd *cobra.Command, hosts []inventory.Host) er
 			}
 		}
 	}
-	if !has(hosts, inventory.SSH) && a.connector.HostKeys != nil {
+	if !has(hosts, "ssh") && a.config.HostKeys != nil {
 		return fault.Hintf("for WinRM certificates, use --ca-cert", "--host-key applies only to SSH, and no host uses it")
 	}
 	return nil
 }
 
-func has(hosts []inventory.Host, transports ...inventory.Transport) bool {
-	return slices.ContainsFunc(hosts, func(h inventory.Host) bool { return slices.Contains(transports, h.Transport) })
+func has(hosts []fleet.Member, transports ...string) bool {
+	return slices.ContainsFunc(hosts, func(h fleet.Member) bool { return slices.Contains(transports, h.Transport) })
 }
 
 func (a *app) listHosts(cmd *cobra.Command, _ []string) error {
 	endpoints, err := screen.Interruptibly(cmd.Context(), func() ([]report.Endpoint, error) {
-		hosts, err := a.selectHosts(cmd, inventory.SettingsToConnect)
+		hosts, err := a.selectHosts(cmd, fleet.Listing)
 		if err != nil {
 			return nil, err
 		}
-		defer a.connector.Close()
+		defer a.disconnect()
 		endpoints := make([]report.Endpoint, len(hosts))
 		var group errgroup.Group
 		group.SetLimit(8) // An intricate ssh_config costs a process for each host.
 		for i, h := range hosts {
 			group.Go(func() error {
-				address, port, user, err := a.connector.Endpoint(h)
+				address, port, user, err := h.Endpoint()
 				endpoints[i] = report.Endpoint{Host: h.Name, Transport: h.Transport, Address: address, Port: port, User: user}
 				if err != nil {
 					endpoints[i].Error, endpoints[i].Hint = err.Error(), fault.Hint(err)
@@ -154,14 +140,14 @@ func (a *app) listHosts(cmd *cobra.Command, _ []string) error {
 
 // reach spells the flags that lead to hosts as this command's did. It repeats
 // none of the job's flags, which may hold secrets.
-func (a *app) reach(cmd *cobra.Command, hosts []inventory.Host) func(index int) []string {
+func (a *app) reach(cmd *cobra.Command, hosts []fleet.Member) func(index int) []string {
 	all, login := typed(changedFlags(cmd, groupHosts)), typed(changedFlags(cmd, groupLogin, groupTrust, groupOnHost))
 	sources := typed([]*pflag.Flag{cmd.Flag("inventory"), cmd.Flag("host")})
 	return func(index int) []string {
 		switch {
 		case index == report.AllHosts || len(hosts) == 1:
 			return slices.Concat(all, login)
-		case a.inventories == nil:
+		case a.selection.Inventories == nil:
 			return slices.Concat([]string{"-H", hosts[index].Name}, login)
 		}
 		return slices.Concat(sources, []string{"-l", hosts[index].Name}, login)

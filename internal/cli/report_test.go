@@ -9,9 +9,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/castoff-cli/castoff/fleet"
 	"github.com/castoff-cli/castoff/internal/cli/report"
 	"github.com/castoff-cli/castoff/internal/cli/screen"
-	"github.com/castoff-cli/castoff/internal/inventory"
 	"github.com/castoff-cli/castoff/internal/work"
 	"github.com/castoff-cli/castoff/launcher"
 	"github.com/castoff-cli/castoff/transport"
@@ -30,7 +30,7 @@ func newTestReporter(t *testing.T, terminal bool, results report.Verb, line stri
 	if err != nil {
 		t.Fatal(err)
 	}
-	hosts, err := inventory.Select(inventory.Query{Hosts: a.hostArgs})
+	hosts, err := a.selectHosts(cmd, fleet.Listing)
 	if err != nil {
 		t.Fatal(err)
 	}

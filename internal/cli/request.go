@@ -29,7 +29,7 @@ func (a *app) plan(cmd *cobra.Command, args []string, standalone bool) (*launche
 	if r.Interpreter, err = splitInterpreter(a.interpreter); err != nil {
 		return nil, err
 	}
-	if a.local {
+	if a.selection.Local {
 		if r.Cwd, err = a.localPath(r.Cwd); err != nil {
 			return nil, fmt.Errorf("--cwd: %w", err)
 		}
@@ -176,7 +176,7 @@ func splitInterpreter(line string) ([]string, error) {
 // and ~ mean that account's home, as they do on any host.
 func (o *options) localPath(path string) (string, error) {
 	fromHome := path == "~" || strings.HasPrefix(path, "~/")
-	if o.connector.As != "" && (fromHome || path == "") {
+	if o.config.As != "" && (fromHome || path == "") {
 		return path, nil
 	}
 	if fromHome {

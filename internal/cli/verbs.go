@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/castoff-cli/castoff/fleet"
 	"github.com/castoff-cli/castoff/internal/cli/report"
 	"github.com/castoff-cli/castoff/internal/cli/screen"
 	"github.com/castoff-cli/castoff/internal/fault"
-	"github.com/castoff-cli/castoff/internal/inventory"
 	"github.com/castoff-cli/castoff/internal/work"
 	"github.com/castoff-cli/castoff/launcher"
 )
@@ -31,14 +31,14 @@ var (
 )
 
 func (a *app) run(cmd *cobra.Command, args []string) error {
-	if !a.local && len(a.hostArgs)+len(a.inventories) == 0 && len(args) > 1 {
+	if !a.selection.Local && len(a.selection.Hosts)+len(a.selection.Inventories) == 0 && len(args) > 1 {
 		return fault.Hintf("put -H, -i or --local before "+args[0]+": what follows it goes to the payload", "no hosts were named")
 	}
 	plan, err := screen.Interruptibly(cmd.Context(), func() (*launcher.Plan, error) { return a.plan(cmd, args, false) })
 	if err != nil {
 		return err
 	}
-	a.job.Name, a.hostVars.plan = plan.Name(), plan
+	a.job.Name, a.selection.Plan = plan.Name(), plan
 	o := work.LaunchOptions{Ready: a.request.Ready != "", Wait: a.wait}
 	if a.follow {
 		o.Follow = a.log
@@ -47,14 +47,14 @@ func (a *app) run(cmd *cobra.Command, args []string) error {
 }
 
 func (a *app) script(cmd *cobra.Command, args []string) error {
-	if a.connector.OS == "" {
+	if a.config.OS == "" {
 		return fault.Hintf("put --os unix or --os windows before the payload", "script needs to know the host's system")
 	}
 	plan, err := screen.Interruptibly(cmd.Context(), func() (*launcher.Plan, error) { return a.plan(cmd, args, true) })
 	if err != nil {
 		return err
 	}
-	text, warnings, err := plan.Script(a.connector.OS, launcher.ScriptOptions{Dir: a.connector.Dir, Sudo: a.connector.Sudo, As: a.connector.As})
+	text, warnings, err := plan.Script(a.config.OS, launcher.ScriptOptions{Dir: a.config.Dir, Sudo: a.config.Sudo, As: a.config.As})
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (a *app) script(cmd *cobra.Command, args []string) error {
 	}
 	// It may hold secrets.
 	mode := os.FileMode(0o700)
-	if a.connector.OS == "windows" {
+	if a.config.OS == "windows" {
 		mode = 0o600
 	}
 	inputs := slices.Concat(a.envFiles, a.request.Files)
@@ -114,7 +114,7 @@ func (a *app) check(cmd *cobra.Command, o launcher.CheckOptions) error {
 	return a.onHosts(cmd, work.Check(o), results)
 }
 
-func (a *app) newReporter(cmd *cobra.Command, results report.Verb, hosts []inventory.Host) *report.Reporter {
+func (a *app) newReporter(cmd *cobra.Command, results report.Verb, hosts []fleet.Member) *report.Reporter {
 	return report.New(a.screen, report.Command{
 		Verb: results, Style: a.Style, Hosts: hosts, Reach: a.reach(cmd, hosts),
 		Job: a.job.Name, RunID: a.job.Run, Ready: a.request.Ready, Follow: a.follow, Once: a.request.Once,
@@ -124,11 +124,11 @@ func (a *app) newReporter(cmd *cobra.Command, results report.Verb, hosts []inven
 // onHosts runs a task on the selected hosts, reports it and sets the exit code.
 func (a *app) onHosts(cmd *cobra.Command, task work.Task, results report.Verb) error {
 	ctx := cmd.Context()
-	hosts, err := screen.Interruptibly(ctx, func() ([]inventory.Host, error) { return a.selectHosts(cmd, 0) })
+	hosts, err := screen.Interruptibly(ctx, func() ([]fleet.Member, error) { return a.selectHosts(cmd, fleet.Managing) })
 	if err != nil {
 		return err
 	}
-	defer a.connector.Close()
+	defer a.disconnect()
 	if err := a.warnOfLateFleetFlags(ctx, len(hosts)); err != nil {
 		return err
 	}
@@ -142,7 +142,7 @@ func (a *app) onHosts(cmd *cobra.Command, task work.Task, results report.Verb) e
 		Size: len(hosts), Pace: work.Pace{Parallel: a.parallel, Batches: a.batches.of(len(hosts)), MaxFailures: a.maxFailures.of(len(hosts))},
 		OnRun: a.reporter.OnRun, OnResults: a.reporter.OnResults,
 		Host: func(index int) (*launcher.Host, error) {
-			host, err := a.connector.Host(hosts[index])
+			host, err := hosts[index].Host()
 			if err == nil {
 				host.OnWarning = func(text string) { a.reporter.OnWarning(index, text) }
 			}

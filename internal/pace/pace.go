@@ -1,5 +1,4 @@
-// Package pace lets a fleet take part in a launcher.Host's calls, with no change
-// to the Host and no public API. The hook travels in the context.
+// Package pace has what a fleet and a launcher.Host agree on to share the client's connections.
 package pace
 
 import (
@@ -29,30 +28,25 @@ type Pacer[Run any] interface {
 	Known() Run
 }
 
-// key holds the host, because a Dialer may pass the context on to another.
-type key struct{ host any }
+// A Watch says whether a call keeps its connection for as long as a job runs.
+type Watch int
 
-// With makes p the pacer of the host's calls under the returned context.
-func With[Run any](ctx context.Context, host any, p Pacer[Run]) context.Context {
-	return context.WithValue(ctx, key{host}, p)
-}
+// The kinds of watch.
+const (
+	NoWatch  Watch = iota
+	WatchEnd       // a host that cannot keep its connection can be polled
+	WatchLog       // a host that cannot keep its connection must wait for one
+)
 
-// Of returns the host's pacer, or else one that holds nothing back.
-func Of[Run any](ctx context.Context, host any) Pacer[Run] {
-	if p, ok := ctx.Value(key{host}).(Pacer[Run]); ok {
-		return p
-	}
-	return free[Run]{}
-}
+// Free is the [Pacer] that holds nothing back.
+type Free[Run any] struct{}
 
-type free[Run any] struct{}
-
-func (free[Run]) Dial(ctx context.Context, d transport.Dialer) (transport.Conn, error) {
+func (Free[Run]) Dial(ctx context.Context, d transport.Dialer) (transport.Conn, error) {
 	return d.Dial(ctx)
 }
-func (free[Run]) Begin(Watch, string, string) func() { return func() {} }
-func (free[Run]) Admit(context.Context) error        { return nil }
-func (free[Run]) Pause()                             {}
-func (free[Run]) MayWait() bool                      { return true }
-func (free[Run]) Saw(Run)                            {}
-func (free[Run]) Known() (none Run)                  { return none }
+func (Free[Run]) Begin(Watch, string, string) func() { return func() {} }
+func (Free[Run]) Admit(context.Context) error        { return nil }
+func (Free[Run]) Pause()                             {}
+func (Free[Run]) MayWait() bool                      { return true }
+func (Free[Run]) Saw(Run)                            {}
+func (Free[Run]) Known() (none Run)                  { return none }

@@ -34,8 +34,6 @@ type Fleet struct {
 	Host func(index int) (*launcher.Host, error)
 
 	Pace
-	// Connections bounds the open connections. Zero follows the open-file limit.
-	Connections int
 
 	// OnRun, if set, hears of runs that are being waited for.
 	OnRun func(index int, run launcher.Run)
@@ -79,7 +77,8 @@ type Task struct {
 	do func(context.Context, *turn) Result
 	// untried is the outcome on a host that the task never reached.
 	untried launcher.Outcome
-	watch   pace.Watch
+	// waits says that the task follows a run.
+	waits bool
 }
 
 // A turn is a task's work on one host.
@@ -121,9 +120,8 @@ func (f *Fleet) Do(ctx context.Context, task Task) {
 			return host, nil
 		}
 	}
-	budget := pace.Budget{Watch: task.watch, Connections: f.Connections}
-	errs := fleet.Each(pace.WithBudget(ctx, budget), members, f.Pace, func(ctx context.Context, index int, host *launcher.Host) error {
-		t, own := &turn{Fleet: f, index: index, host: host, waiting: task.watch != pace.NoWatch}, host.OnRun
+	errs := fleet.Each(ctx, members, f.Pace, func(ctx context.Context, index int, host *launcher.Host) error {
+		t, own := &turn{Fleet: f, index: index, host: host, waiting: task.waits}, host.OnRun
 		defer func() { host.OnRun = own }()
 		host.OnRun = func(run launcher.Run) {
 			if t.saw(run); own != nil {
@@ -148,7 +146,7 @@ func (f *Fleet) Do(ctx context.Context, task Task) {
 // FollowLimit is how many hosts' logs can be followed at once. The others are
 // followed as those jobs end.
 func (f *Fleet) FollowLimit() int {
-	_, watches, _ := pace.Budget{Watch: pace.WatchLog, Connections: f.Connections}.Share(f.Parallel)
+	_, watches, _ := pace.Share(f.Parallel, f.Connections)
 	return watches
 }
 

@@ -65,7 +65,7 @@ func TestPace(t *testing.T) {
 	}{
 		"all at once":                   {Fleet{}, []int{1, 1, 1}, nil, []int{0, 0, 0}},
 		"a slow host delays no other":   {Fleet{Pace: Pace{Parallel: 2}}, []int{60, 1, 1, 1}, nil, []int{0, 0, 1, 2}},
-		"open files bound parallel":     {Fleet{Connections: 2, Pace: Pace{Parallel: 9}}, []int{1, 1, 1}, nil, []int{0, 0, 1}},
+		"open files bound parallel":     {Fleet{Pace: Pace{Parallel: 9, Connections: 4}}, []int{1, 1, 1}, nil, []int{0, 0, 1}},
 		"a batch waits for its slowest": {Fleet{Pace: Pace{Batches: []int{2}}}, []int{1, 5, 2, 1, 1}, []int{0}, []int{0, 0, 5, 5, 7}},
 		"parallel within a batch":       {Fleet{Pace: Pace{Batches: []int{2}, Parallel: 1}}, []int{1, 1, 1}, nil, []int{0, 1, 2}},
 		"the last size repeats":         {Fleet{Pace: Pace{Batches: []int{1, 3, 2}}}, []int{1, 1, 1, 1, 1, 1, 1, 1, 1}, nil, []int{0, 1, 1, 1, 2, 2, 3, 3, 4}},

@@ -6,7 +6,6 @@ import (
 	"io"
 	"time"
 
-	"github.com/castoff-cli/castoff/internal/pace"
 	"github.com/castoff-cli/castoff/launcher"
 	"github.com/castoff-cli/castoff/transport"
 )
@@ -28,13 +27,7 @@ type LaunchOptions struct {
 // Launch starts a plan. An interrupt while it waits cancels the run if that is
 // still queued.
 func Launch(plan *launcher.Plan, o LaunchOptions) Task {
-	task := Task{untried: launcher.OutcomeNotStarted}
-	switch {
-	case o.Follow != nil:
-		task.watch = pace.WatchLog
-	case o.Wait || o.Ready:
-		task.watch = pace.WatchEnd
-	}
+	task := Task{untried: launcher.OutcomeNotStarted, waits: o.Follow != nil || o.Wait || o.Ready}
 	task.do = func(ctx context.Context, t *turn) Result {
 		t.waiting = o.Ready
 		launch, err := t.host.Launch(ctx, plan)
@@ -52,7 +45,7 @@ func Launch(plan *launcher.Plan, o LaunchOptions) Task {
 		result.Outcome = launch.Outcome
 		// A kept run is someone else's, and stays in its queue.
 		own := run.ID != "" && (launch.Outcome == launcher.OutcomeQueued || launch.Outcome == launcher.OutcomeStarted)
-		if ctx.Err() != nil && task.watch != pace.NoWatch && own && run.State == launcher.Queued {
+		if ctx.Err() != nil && task.waits && own && run.State == launcher.Queued {
 			t.cancel(ctx, &result)
 		}
 		if own && result.Runs[0].PID != 0 {
@@ -87,7 +80,7 @@ func (t *turn) cancel(interrupted context.Context, result *Result) {
 
 // Wait waits for a run to end.
 func Wait(ref launcher.Ref) Task {
-	return Task{watch: pace.WatchEnd, do: func(ctx context.Context, t *turn) Result {
+	return Task{waits: true, do: func(ctx context.Context, t *turn) Result {
 		return judged(t.host.Wait(ctx, ref))
 	}}
 }
@@ -95,7 +88,7 @@ func Wait(ref launcher.Ref) Task {
 // Logs copies a run's log.
 func Logs(ref launcher.Ref, o launcher.LogOptions, sink LogSink) Task {
 	if o.Follow {
-		return Task{watch: pace.WatchLog, do: func(ctx context.Context, t *turn) Result {
+		return Task{waits: true, do: func(ctx context.Context, t *turn) Result {
 			return judged(t.copyLog(ctx, ref, sink, o))
 		}}
 	}

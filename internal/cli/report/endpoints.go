@@ -5,18 +5,17 @@ import (
 	"strings"
 
 	"github.com/castoff-cli/castoff/internal/cli/screen"
-	"github.com/castoff-cli/castoff/internal/inventory"
 )
 
 // An Endpoint is where a host's settings lead. It is a line of hosts --json.
 type Endpoint struct {
-	Host      string              `json:"host"`
-	Transport inventory.Transport `json:"transport"`
-	Address   string              `json:"address,omitempty"`
-	Port      int                 `json:"port,omitempty"`
-	User      string              `json:"user,omitempty"`
-	Error     string              `json:"error,omitempty"`
-	Hint      string              `json:"hint,omitempty"`
+	Host      string `json:"host"`
+	Transport string `json:"transport"`
+	Address   string `json:"address,omitempty"`
+	Port      int    `json:"port,omitempty"`
+	User      string `json:"user,omitempty"`
+	Error     string `json:"error,omitempty"`
+	Hint      string `json:"hint,omitempty"`
 }
 
 // ListHosts prints the endpoints, and returns the exit code.
@@ -32,7 +31,7 @@ func ListHosts(to *screen.Screen, style Style, endpoints []Endpoint) (code int) 
 		if style.JSON {
 			lines = AppendJSON(lines, e)
 		} else {
-			rows = append(rows, []string{e.Host, string(e.Transport), e.Address, nonZero(e.Port), e.User})
+			rows = append(rows, []string{e.Host, e.Transport, e.Address, nonZero(e.Port), e.User})
 		}
 	}
 	if !style.JSON {

@@ -5,7 +5,7 @@ package report
 import (
 	"errors"
 
-	"github.com/castoff-cli/castoff/internal/inventory"
+	"github.com/castoff-cli/castoff/fleet"
 	"github.com/castoff-cli/castoff/internal/work"
 	"github.com/castoff-cli/castoff/launcher"
 )
@@ -54,7 +54,7 @@ type Style struct{ JSON, Quiet, Verbose bool }
 type Command struct {
 	Verb
 	Style
-	Hosts []inventory.Host
+	Hosts []fleet.Member
 	// Job, RunID and Ready are as the user gave them, and may be empty.
 	Job, RunID, Ready string
 	// Follow says that logs are shown until their runs end.

@@ -1,4 +1,4 @@
-package connect
+package fleet
 
 import (
 	"context"
@@ -10,12 +10,12 @@ import (
 
 func TestAnUnreadablePasswordIsAnErrorOnlyOnceItIsAskedFor(t *testing.T) {
 	vaulted := errors.New("vaulted")
-	for want, c := range map[string]*Connector{
+	for want, c := range map[string]Config{
 		"":      {},
 		"given": {SudoPassword: "given"},
-		"typed": {Ask: func(context.Context, string) (string, error) { return "typed", nil }},
+		"typed": {Prompt: func(context.Context, string) (string, error) { return "typed", nil }},
 	} {
-		host, err := c.Host(inventory.Host{Transport: inventory.Local, SudoPasswordError: vaulted})
+		host, err := (&Client{config: c}).open(inventory.Host{Transport: inventory.Local, SudoPasswordError: vaulted})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -24,7 +24,7 @@ func TestAnUnreadablePasswordIsAnErrorOnlyOnceItIsAskedFor(t *testing.T) {
 		}
 	}
 
-	dialer, err := new(Connector).winrmHost(inventory.Host{Transport: inventory.WinRM, Address: "127.0.0.1", Port: 1, User: "ops", PasswordError: vaulted})
+	dialer, err := new(Client).winrmHost(inventory.Host{Transport: inventory.WinRM, Address: "127.0.0.1", Port: 1, User: "ops", PasswordError: vaulted})
 	if err != nil {
 		t.Fatal(err)
 	}

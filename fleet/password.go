@@ -1,4 +1,4 @@
-package connect
+package fleet
 
 import (
 	"context"

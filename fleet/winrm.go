@@ -1,4 +1,4 @@
-package connect
+package fleet
 
 import (
 	"cmp"
@@ -11,7 +11,7 @@ import (
 )
 
 // checkWinRMFiles finds a missing file before the first host is called.
-func (c *Connector) checkWinRMFiles() error {
+func (c *Config) checkWinRMFiles() error {
 	for _, file := range [][2]string{{"--ca-cert", c.CACert}, {"--client-cert", c.ClientCert}} {
 		if _, err := os.Stat(file[1]); file[1] != "" && err != nil {
 			return fmt.Errorf("%s: %w", file[0], err)
@@ -23,24 +23,24 @@ func (c *Connector) checkWinRMFiles() error {
 	return nil
 }
 
-func (c *Connector) winrmHost(h inventory.Host) (*winrm.Dialer, error) {
+func (c *Client) winrmHost(h inventory.Host) (*winrm.Dialer, error) {
 	config := winrm.Config{
 		Host: h.Address, Port: h.Port, HTTPS: h.Transport == inventory.WinRMS,
-		Auth: winrm.Auth(cmp.Or(h.WinRMAuth, c.WinRMAuth)), User: cmp.Or(h.User, c.User),
-		CACertData: c.CACertData, ClientCert: h.ClientCert, ClientKey: h.ClientKey,
-		CACert: cmp.Or(h.CACert, c.CACert), Insecure: h.Insecure || c.Insecure,
-		AllowUnencrypted: c.AllowUnencrypted, NoChannelBinding: c.NoChannelBinding, ConnectTimeout: c.ConnectTimeout, Log: c.log(h.Name),
+		Auth: cmp.Or(winrm.Auth(h.WinRMAuth), c.config.WinRMAuth), User: cmp.Or(h.User, c.config.User),
+		CACertData: c.config.CACertData, ClientCert: h.ClientCert, ClientKey: h.ClientKey,
+		CACert: cmp.Or(h.CACert, c.config.CACert), Insecure: h.Insecure || c.config.Insecure,
+		AllowUnencrypted: c.config.AllowUnencrypted, NoChannelBinding: c.config.NoChannelBinding, ConnectTimeout: c.config.ConnectTimeout, Log: c.config.log(h.Name),
 	}
 	if config.ClientCert == "" && (config.Auth == "" || config.Auth == winrm.Certificate) {
-		config.ClientCert, config.ClientCertData = c.ClientCert, c.ClientCertData
+		config.ClientCert, config.ClientCertData = c.config.ClientCert, c.config.ClientCertData
 		if config.ClientKey == "" {
-			config.ClientKeyData = c.ClientKeyData
+			config.ClientKeyData = c.config.ClientKeyData
 		}
 	}
-	if config.ClientCert != "" && config.ClientKey == "" && len(c.Keys) > 0 {
-		config.ClientKey = c.Keys[0]
+	if config.ClientCert != "" && config.ClientKey == "" && len(c.config.Keys) > 0 {
+		config.ClientKey = c.config.Keys[0]
 	}
-	config.Password = c.secret(cmp.Or(string(h.Password), c.Password), h.PasswordError, "WinRM password for "+cmp.Or(config.User, "your account")+": ")
+	config.Password = c.secret(cmp.Or(string(h.Password), c.config.Password), h.PasswordError, "WinRM password for "+cmp.Or(config.User, "your account")+": ")
 	if h.CACert != "" {
 		config.Insecure, config.CACertData = h.Insecure, nil
 	} else if h.Insecure {
@@ -49,9 +49,9 @@ func (c *Connector) winrmHost(h inventory.Host) (*winrm.Dialer, error) {
 	if h.WinRMPath != "" && h.WinRMPath != "/wsman" && h.WinRMPath != "wsman" {
 		return nil, fmt.Errorf("the inventory puts WinRM at %s, and castoff can use only /wsman", h.WinRMPath)
 	}
-	if c.Jump != "" && c.Jump != "none" {
+	if c.config.Jump != "" && c.config.Jump != "none" {
 		var err error
-		if config.Dial, err = c.ssh.Tunnel(c.Jump); err != nil {
+		if config.Dial, err = c.ssh.Tunnel(c.config.Jump); err != nil {
 			return nil, fault.Field("Jump", err)
 		}
 	}
