@@ -52,12 +52,15 @@ type Config struct {
 	As           string
 	SudoPassword string
 	WaitForHost  time.Duration
+	// OwnAccount says that the login's own account is meant, although an inventory
+	// asks to become another. Without it, Sudo or As, [Client.Select] refuses such a host.
+	OwnAccount bool
 
 	// Prompt, if set, asks the user for a secret that no setting gives, once for
 	// all hosts. It must return when ctx ends.
 	Prompt func(ctx context.Context, question string) (string, error)
-	// Warn receives what the user should know, such as a setting of an inventory
-	// that is not applied. host is empty where the text is not about one host.
+	// Warn receives what the user should know, such as a key that cannot
+	// be read. host is empty where the text is not about one host.
 	// It is called from many goroutines, and may be nil.
 	Warn func(host, text string)
 	// Log is like Warn, for a trace that holds no secrets.

@@ -11,6 +11,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -227,5 +229,39 @@ func TestEachSaysWhyItTriedNothing(t *testing.T) {
 	}
 	if err := fleet.Each(t.Context(), make([]fleet.Member, 1), fleet.Pace{}, op)[0]; fieldOf(err) != "Host" {
 		t.Errorf("an empty member: %v", err)
+	}
+}
+
+func TestEachRefusesAPaceThatCouldStopNothing(t *testing.T) {
+	members := slices.Repeat([]fleet.Member{{Host: func() (*launcher.Host, error) { return &launcher.Host{}, nil }}}, 3)
+	errs := fleet.Each(t.Context(), members, fleet.Pace{MaxFailures: 1}, func(context.Context, int, *launcher.Host) error {
+		t.Error("it was called")
+		return nil
+	})
+	if fieldOf(errs[0]) != "Batches" {
+		t.Error(errs)
+	}
+}
+
+func TestAFailedJobHoldsTheNextHostBack(t *testing.T) {
+	client := value(fleet.New(fleet.Config{KeyData: []ssh.Key{{Private: []byte(os.Getenv("SSH_KEY"))}}, KnownHostsData: []byte(os.Getenv("SSH_KNOWN_HOSTS"))}))
+	defer func() { _ = client.Close() }()
+	member := value(client.Select(fleet.Selection{Hosts: []string{os.Getenv("WEB_1")}}))[0]
+	for _, pace := range []fleet.Pace{{Batches: []int{1}}, {Parallel: 1, MaxFailures: 1}} {
+		back := filepath.Join(t.TempDir(), "back")
+		plan := value(launcher.NewPlan(launcher.Request{
+			Name: "bad", Settle: -1, TimeLimit: 2 * time.Minute, Env: []string{"BACK=" + back}, Line: `until [ -e "$BACK" ]; do sleep 0.1; done; exit 3`,
+		}))
+		errs := fleet.Each(t.Context(), []fleet.Member{member, member}, pace, func(ctx context.Context, _ int, host *launcher.Host) error {
+			launch := value(host.Launch(ctx, plan))
+			if !errors.Is(launch.Run.Err(), launcher.ErrNotEnded) {
+				t.Errorf("a live run has the error %v", launch.Run.Err())
+			}
+			host.OnRun = func(launcher.Run) { check(os.WriteFile(back, nil, 0o600)) }
+			return value(host.Wait(ctx, launcher.Ref{Name: "bad"})).Err()
+		})
+		if !errors.Is(errs[0], launcher.ErrJobFailed) || !errors.Is(errs[1], fleet.ErrNotTried) {
+			t.Errorf("%+v: %v", pace, errs)
+		}
 	}
 }

@@ -51,37 +51,47 @@ type Pace struct {
 	// Batches are the sizes of the groups that must finish before the next
 	// begins. The last size repeats.
 	Batches []int
-	// MaxFailures, unless zero, is the number of errors after which nothing is
-	// sent to a further member, even to one that is already connecting.
+	// MaxFailures is the number of errors after which nothing is sent to a further
+	// member, even to one that is already connecting. Zero is 1 with Batches, and
+	// otherwise no limit. The number of members goes on whatever happens.
+	//
+	// Without Batches only Parallel can hold a member back, so it must be less than
+	// the number of members, and a member that waits for a job then counts against it.
 	MaxFailures int
 	// Connections bounds those that are open. Zero follows the open-file limit.
 	Connections int
 }
 
-func (p Pace) check() error {
-	switch {
+func (p Pace) check(members int) error {
+	switch calls, _, _ := pace.Share(p.Parallel, p.Connections); {
 	case p.Parallel < 0:
 		return fault.Fieldf("Parallel", "the number of hosts to call at once is negative")
 	case slices.ContainsFunc(p.Batches, func(size int) bool { return size < 1 }):
 		return fault.Fieldf("Batches", "a batch needs at least one host")
 	case p.MaxFailures < 0:
 		return fault.Fieldf("MaxFailures", "the number of failures to stop at is negative")
+	case p.haltsWithoutBatches(members) && calls >= members:
+		return fault.Fieldf("Batches", "MaxFailures could stop nothing without Batches, as every host would start at once")
 	}
 	return nil
+}
+
+func (p Pace) haltsWithoutBatches(members int) bool {
+	return len(p.Batches) == 0 && p.MaxFailures > 0 && p.MaxFailures < members
 }
 
 // Each calls op with the index and the Host of each member, from many
 // goroutines, and then closes that Host. It returns one error for each member:
 // op's, that of making the Host, or one with [ErrNotTried]. Every error counts
 // toward Pace.MaxFailures. A job that fails is no error to a Host, so op must
-// return one if that should count.
+// return [launcher.Run.Err] if that should count.
 //
 // Where the client cannot afford a connection to every member, Host.Wait looks
 // now and then, and a Host.Logs that follows waits its turn.
 //
 // When ctx ends nothing new begins, and Each returns once the calls of op have.
 func Each(ctx context.Context, members []Member, p Pace, op func(ctx context.Context, i int, host *launcher.Host) error) []error {
-	if err := p.check(); err != nil {
+	if err := p.check(len(members)); err != nil {
 		return slices.Repeat([]error{fmt.Errorf("%w: %w", ErrNotTried, err)}, len(members))
 	}
 	late, expire := context.WithCancel(context.WithoutCancel(ctx))
@@ -89,6 +99,14 @@ func Each(ctx context.Context, members []Member, p Pace, op func(ctx context.Con
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(afterInterrupt, expire) })()
 	calls, watches, polls := pace.Share(p.Parallel, p.Connections)
 	all := &pass{Pace: p, calls: make(pool, calls), watches: make(pool, watches), polls: make(pool, polls)}
+	switch {
+	case p.haltsWithoutBatches(len(members)):
+		all.watches = all.calls
+	case p.MaxFailures >= len(members):
+		all.MaxFailures = 0
+	case p.MaxFailures == 0 && len(p.Batches) > 0:
+		all.MaxFailures = 1
+	}
 
 	errs := make([]error, len(members))
 	var finished, closed sync.WaitGroup

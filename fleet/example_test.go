@@ -3,6 +3,7 @@
 package fleet_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -111,23 +112,20 @@ func ExampleEach() {
 		log.Fatal(err)
 	}
 
-	pace := fleet.Pace{Batches: []int{1, 10}, MaxFailures: 1}
+	pace := fleet.Pace{Batches: []int{1, 10}}
 	errs := fleet.Each(context.Background(), members, pace, func(ctx context.Context, _ int, host *launcher.Host) error {
 		launch, err := host.Launch(ctx, plan)
 		run := launch.Run
 		if err == nil && !run.State.Ended() {
 			run, err = host.Wait(ctx, launcher.Ref{Name: run.Name, Run: run.ID})
 		}
-		if err == nil && run.State != launcher.Succeeded {
-			err = fmt.Errorf("the job's state is %s", run.State)
-		}
-		return err
+		return cmp.Or(err, run.Err())
 	})
 	for i, err := range errs {
 		fmt.Printf("%s: %v\n", members[i].Name, err)
 	}
 	// Output:
-	// web-1: the job's state is failed
+	// web-1: upgrade failed with exit code 1
 	// web-2: not tried: too many hosts have failed
 	// web-3: not tried: too many hosts have failed
 }

@@ -11,6 +11,10 @@ import (
 	"github.com/castoff-cli/castoff/transport"
 )
 
+// ErrNothingToRetry is in the error of [Client.Select] when a limit of the form
+// @FILE has results for all the hosts, and none needs another try.
+var ErrNothingToRetry = inventory.ErrNothingToRetry
+
 // A Selection names hosts as the command line does: see docs/inventories.md.
 type Selection struct {
 	// Hosts are specs, as for [Client.Host]. They may hold commas, and ranges such as web[01:20].
@@ -26,6 +30,8 @@ type Selection struct {
 	// HostVars names the variables, columns or fields that become each host's
 	// [launcher.Host.Env]. A selected host that lacks one is an error.
 	HostVars []string
+	// AddressColumn names the column or field that holds the address, where more than one could.
+	AddressColumn string
 	// Plan, if set, must be able to take each host's HostVars.
 	Plan *launcher.Plan
 	// Local selects this machine, with no connection, and nothing else.
@@ -80,6 +86,7 @@ func (c *Client) entries(s Selection) ([]inventory.Host, error) {
 	q := inventory.Query{
 		Hosts: s.Hosts, Files: s.Inventories, Stdin: s.Input, Vars: s.HostVars,
 		Ignore: c.config.dispensable(), Account: c.config.account(), Warn: c.config.warn,
+		AddressColumn: s.AddressColumn, CheckAccount: s.For == Launching && (!c.config.OwnAccount || c.config.account() != ""),
 	}
 	if len(s.Limits) > 0 {
 		q.Limits = s.Limits

@@ -49,7 +49,7 @@ type turn struct {
 
 // begin waits for a place among the calls, unless there is a reason not to start.
 func (t *turn) begin(ctx context.Context) error {
-	if !t.halted() && t.enter(ctx) != nil {
+	if ctx.Err() != nil || !t.halted() && t.enter(ctx) != nil {
 		return fmt.Errorf("%w: %w", ErrNotTried, ctx.Err())
 	}
 	if t.halted() {

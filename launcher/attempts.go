@@ -50,12 +50,12 @@ func (r *Request) repeat() protocol.Repeat {
 	return repeat
 }
 
-// rebootNotes warn that variables, which no other request stores, are stored.
-func (r *Request) rebootNotes(env []string) []string {
-	if r.Reboots == 0 || len(env) == 0 {
-		return nil
+// storedValues warns that variables, which no other request stores, are stored. It may be "".
+func (p *Plan) storedValues(hostEnv []string) string {
+	if p.request.Reboots == 0 || len(p.env)+len(hostEnv) == 0 {
+		return ""
 	}
-	return []string{"with --reboots the values of -e, --env-file and --host-var stay on the host's disk until the run ends, in a file that only root or administrators can read"}
+	return "with --reboots the values of -e, --env-file and --host-var stay on the host's disk until the run ends, in a file that only root or administrators can read"
 }
 
 var failures = map[string]string{

@@ -8,6 +8,6 @@
 // supervisor starts the payload, writes the heartbeat and records the exit.
 //
 // A job that fails is no error: errors say that castoff could not do what was
-// asked, and [Run.State] says how the job did. Text in errors and runs may come
+// asked, and [Run.Err] says how the job did. Text in errors and runs may come
 // from the host, so escape its control characters before showing it.
 package launcher

@@ -16,6 +16,10 @@ var (
 	// ErrNotReady means that Request.Ready was not met within the start
 	// timeout. The job is left running.
 	ErrNotReady = errors.New("not ready")
+	// ErrJobFailed is in [Run.Err] of a run that failed, timed out, was stopped or was lost.
+	ErrJobFailed = errors.New("the job did not succeed")
+	// ErrNotEnded is in [Run.Err] of a run that has not been seen to end.
+	ErrNotEnded = errors.New("has not been seen to end")
 	// ErrNoOutput means that a run lacks an output that [Host.Outputs] was asked for.
 	ErrNoOutput = errors.New("no such output")
 )

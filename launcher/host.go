@@ -50,6 +50,9 @@ type Host struct {
 	OnRun func(Run)
 	// OnWarning, if set, receives messages for the user.
 	OnWarning func(string)
+	// OnNote, if set, takes from OnWarning the messages that have no bearing on a
+	// result, such as that of a reconnect.
+	OnNote func(string)
 	// OnDebug, if set, receives a trace of each step. It holds no secrets.
 	OnDebug func(string)
 
@@ -104,6 +107,14 @@ func (h *Host) tell(r Run) {
 func (h *Host) warn(text string) {
 	if h.OnWarning != nil {
 		h.OnWarning(text)
+	}
+}
+
+func (h *Host) note(text string) {
+	if h.OnNote == nil {
+		h.warn(text)
+	} else {
+		h.OnNote(text)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -145,7 +144,7 @@ func (l *launching) pursue(ctx context.Context) error {
 		if attempts >= l.mostAttempts() && time.Now().After(patient) {
 			return false, err
 		}
-		h.warn(err.Error() + "; trying again")
+		h.note(err.Error() + "; trying again")
 		p.allow(h.retryFor())
 		lost = err
 		return true, err
@@ -247,11 +246,11 @@ func (l *launching) confirm(outcome Outcome) {
 	l.outcome = outcome
 	if outcome == OutcomeStarted || outcome == OutcomeQueued {
 		_, notes, _ := l.plan.job(l.host.OS, l.host.Sudo)
-		if r := &l.plan.request; len(r.Env) == 0 {
-			notes = append(notes, r.rebootNotes(slices.Concat(l.host.Env, r.Secrets))...)
-		}
 		for _, note := range notes {
-			l.host.warn(note)
+			l.host.note(note)
+		}
+		if warning := l.plan.storedValues(l.host.Env); warning != "" {
+			l.host.warn(warning)
 		}
 	}
 	l.host.tell(l.run)

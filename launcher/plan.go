@@ -125,7 +125,7 @@ func (p *Plan) job(os transport.OS, sudo bool) (protocol.Job, []string, error) {
 	job := ready.job
 	sum := sha256.Sum256(fmt.Appendf(nil, "%x %t", ready.content, sudo || job.System))
 	job.Hash = hex.EncodeToString(sum[:])
-	return job, slices.Concat(ready.notes, p.request.rebootNotes(p.request.Env)), nil
+	return job, ready.notes, nil
 }
 
 func (p *Plan) suits(os transport.OS, sudo bool) bool {
@@ -213,6 +213,9 @@ func (p *Plan) Script(os transport.OS, o ScriptOptions) (text []byte, warnings [
 	}
 	job.InPlace = true
 	warnings = slices.Clone(notes)
+	if warning := p.storedValues(nil); warning != "" {
+		warnings = append(warnings, warning)
+	}
 	var embedded []string
 	for _, v := range job.Env {
 		if !v.FromHost {

@@ -2,9 +2,11 @@ package launcher
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"time"
 
+	"github.com/castoff-cli/castoff/internal/fault"
 	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
 
@@ -87,6 +89,25 @@ type Run struct {
 	Outputs map[string]string
 	// OutputWarnings name the lines of that file that could not be read.
 	OutputWarnings []string
+}
+
+// Err is nil only if the run has succeeded. It holds [ErrJobFailed] if the run has
+// ended in any other way, and [ErrNotEnded] if it is live or its state is not known.
+func (r Run) Err() error {
+	if r.State == Succeeded {
+		return nil
+	}
+	if !r.State.Ended() {
+		return fmt.Errorf("%s %w", r.Name, ErrNotEnded)
+	}
+	text := r.Name + " " + strings.ReplaceAll(string(r.State), "_", " ")
+	if r.State == Failed && r.ExitCode != nil {
+		text += fmt.Sprint(" with exit code ", *r.ExitCode)
+	}
+	if r.Reason != "" {
+		text += ": " + r.Reason
+	}
+	return &fault.Error{Text: text, Cause: ErrJobFailed}
 }
 
 // beatSlack allows for a clock that counts whole seconds, and for the time

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/castoff-cli/castoff/internal/envfile"
 	"github.com/castoff-cli/castoff/internal/fault"
 	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
@@ -27,9 +28,8 @@ const (
 )
 
 var (
-	namePattern     = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
-	runPattern      = regexp.MustCompile(`^[0-9a-f]{16}$`)
-	variablePattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
+	runPattern  = regexp.MustCompile(`^[0-9a-f]{16}$`)
 
 	unixMethods    = []Method{Setsid, Nohup, Systemd}
 	windowsMethods = []Method{StartProcess, Breakaway, Task, WMI}
@@ -240,7 +240,7 @@ func parseEnv(entries []string) ([]protocol.Variable, error) {
 	byName := map[string]protocol.Variable{}
 	for i, entry := range entries {
 		name, value, given := strings.Cut(entry, "=")
-		if !variablePattern.MatchString(name) {
+		if !envfile.IsName(name) {
 			return nil, fmt.Errorf("environment variable number %d has a bad name: use letters, digits and _, and no digit first", i+1)
 		}
 		if slices.Contains([]string{"CASTOFF_MARK", "CASTOFF_NAME", "CASTOFF_RUN", "CASTOFF_FILES", "CASTOFF_OUTPUT", "CASTOFF_RESULTS"}, name) {

@@ -121,7 +121,7 @@ func (w *watching) pursue(ctx context.Context) error {
 		if w.rebooting {
 			h.debugf("%v; waiting for the reboot", err)
 		} else {
-			h.warn(err.Error() + "; reconnecting")
+			h.note(err.Error() + "; reconnecting")
 		}
 	}
 	p.onAway = func(err error) {

@@ -204,3 +204,19 @@ func TestWaitSeesEveryHostWhileOthersRunOn(t *testing.T) {
 	}
 	k.exits(130).expect(&k.stderr, "70 hosts: 69 running, 1 failed")
 }
+
+func TestARolloutOverOpenSSHStopsAtItsFirstFailedBatch(t *testing.T) {
+	t.Parallel()
+	c := newClient(t)
+	for i := range 6 {
+		name := fmt.Sprint("web", i)
+		c.homes[name] = c.openSSH(name).Home
+	}
+	results := c.exits(1, "run -H web[0:5] --json --batch 2 --wait -n up -c", `touch "$HOME/ran"; [ "$CASTOFF_HOST" != web3 ]`).results(6)
+	for host, want := range map[string]string{"web0": "succeeded", "web1": "succeeded", "web3": "failed", "web4": "", "web5": ""} {
+		_, err := os.Stat(filepath.Join(c.homes[host], "ran"))
+		if r := results[host]; r.State != want || (err == nil) != (want != "") || (r.Outcome == "not_started") != (want == "") {
+			t.Errorf("%+v; its file: %v", r, err)
+		}
+	}
+}

@@ -3,35 +3,12 @@
 package main
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/castoff-cli/castoff/internal/test/host/sshserver"
 )
-
-func TestALateLimitLeavesTimeForCtrlC(t *testing.T) {
-	t.Parallel()
-	c := newClient(t)
-	a := c.host("a", sshserver.Config{})
-	c.host("b", sshserver.Config{})
-	const line = "run -q --wait -H a,b --exec true -l b"
-
-	k := c.onTerminal(line)
-	k.await(&k.stdout, "Ctrl-C")
-	k.press("\x03")
-	k.exits(130)
-	if _, err := os.Stat(filepath.Join(a.Home, ".castoff")); err == nil {
-		t.Errorf("a host was reached: %s", k)
-	}
-
-	began := time.Now()
-	if k = c.onTerminal(line); k.wait() != 0 || time.Since(began) < 5*time.Second {
-		t.Errorf("want success after five seconds, but it took %v: %s", time.Since(began), k)
-	}
-}
 
 func TestAVaultedPasswordFailsOnlyWhereItIsAskedFor(t *testing.T) {
 	t.Parallel()

@@ -3,7 +3,9 @@
 package cli
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"os"
 
 	"github.com/castoff-cli/castoff/fleet"
@@ -21,8 +23,11 @@ type app struct {
 	client   *fleet.Client
 	// stdinUser names the argument that has claimed standard input.
 	stdinUser string
-	late      lateFlags
-	code      int
+	// hostsFromStdin keeps an inventory that cannot be read twice.
+	hostsFromStdin bytes.Buffer
+	// valuesFromFile says that an --env-file gave values, and not only names.
+	valuesFromFile bool
+	code           int
 }
 
 // Main runs the command line on this process's streams and signals, and
@@ -55,17 +60,14 @@ func Main(version string, args []string) int {
 		return a.code
 	}
 	report.Complain(a.screen, err)
+	if errors.Is(err, fleet.ErrNothingToRetry) {
+		return 0
+	}
 	return report.ExitUnable
 }
 
-func (a *app) warn(text string) {
-	if !a.Quiet {
-		a.insist(text)
-	}
-}
-
-// insist warns even with -q, of what may send a job to the wrong hosts or with the wrong settings.
-func (a *app) insist(text string) { a.screen.Say(screen.PrefixLines("castoff: warning: ", text)) }
+// warn is heard even with -q.
+func (a *app) warn(text string) { a.screen.Say(screen.PrefixLines("castoff: warning: ", text)) }
 
 // claimStdin keeps two arguments from sharing standard input.
 func (a *app) claimStdin(user string) error {

@@ -49,7 +49,9 @@ func (a *app) runCommand() *cobra.Command {
 		Short:       "start a job that survives logout",
 		Long: `Starts a script from this machine, a shell line, or a program that is already on the host, detached from the session. It succeeds on a host only after reading the job's first heartbeat there. A payload that fails at once is reported with its exit code and last log lines.
 
-Put flags first, as with ssh: everything after SCRIPT or PROGRAM goes to the payload. If several hosts are selected, castoff warns about a -l, --limit, --batch or --max-failures that looks misplaced, and on a terminal waits five seconds for Ctrl-C. Put -- before SCRIPT to turn that off. SCRIPT may be - for standard input.
+Put flags first, as with ssh: everything after SCRIPT or PROGRAM goes to the payload. Flags of castoff's such as --limit, --once, --wait or --sudo are refused there, unless -- comes before SCRIPT. SCRIPT may be - for standard input.
+
+--batch and --max-failures need --wait, --follow, --ready or --settle, to know when a host is done. A failure in a batch ends the rollout, unless --max-failures allows more.
 
 Ctrl-C starts nothing more and leaves running jobs alone. While castoff waits for --wait, --follow or --ready, it also cancels a run that is still queued. A second Ctrl-C exits at once.`,
 		Example: `castoff run -H ops@web-1 ./bootstrap.sh --role web
@@ -150,13 +152,13 @@ func (a *app) scriptCommand() *cobra.Command {
 		Short:       "print a self-contained launcher",
 		Long: `Prints an sh script, or a .cmd file for Windows, that starts the job as run would, on a host without castoff. The same input always gives the same output. All other commands work on the job as usual.
 
-The values of -e KEY=VALUE and --env-file are written into the launcher. A bare -e KEY is read on the host, which keeps a secret out of the file. So is a --host-var, since a launcher has no inventory. After its result, the launcher prints what the payload has written to $CASTOFF_OUTPUT by then.`,
+The values of -e KEY=VALUE and --env-file are written into the launcher, and those of a file only with -o. A bare -e KEY is read on the host, which keeps a secret out of the file. So is a --host-var, since a launcher has no inventory. After its result, the launcher prints what the payload has written to $CASTOFF_OUTPUT by then.`,
 		Example: `castoff script --os unix -o launch.sh -e TOKEN ./bootstrap.sh
 castoff script --os windows -o launch.cmd --once ./install.ps1`,
 		RunE: a.script,
 	}
 	group{cmd, groupOwn}.add("os", "", choice(&a.config.OS, "OS", "unix", "windows"), "the system that will run the launcher: unix or windows")
-	group{cmd, groupOwn}.add("output", "o", text(&a.output, "FILE"), "write the launcher to FILE, atomically; on Unix only you can read it")
+	group{cmd, groupOwn}.add("output", "o", text(&a.output, "FILE"), "write the launcher to FILE, atomically; on Unix only you can read it; - is standard output")
 	a.jobFlags(cmd)
 	a.placeFlags(cmd)
 	return cmd

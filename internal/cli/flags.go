@@ -79,7 +79,7 @@ func (g group) toggle(name, short string, p *bool, usage string) {
 func (o *options) outputFlags(root *cobra.Command) {
 	g := group{root, groupOutput}
 	g.toggle("json", "", &o.JSON, "print JSON Lines: one object for each host and run")
-	g.toggle("quiet", "q", &o.Quiet, "print only failures, and the table, log or JSON that was asked for")
+	g.toggle("quiet", "q", &o.Quiet, "print only failures, warnings that bear on the result, and the table, log or JSON that was asked for")
 	g.toggle("verbose", "v", &o.Verbose, "say what is being done, on standard error; never shows secrets")
 }
 
@@ -90,6 +90,7 @@ func (o *options) hostFlags(cmd *cobra.Command) {
 	g.add("host", "H", list(&o.selection.Hosts, "HOST"), "[ssh://|winrm://|winrms://][user@]host[:port]; repeatable; takes commas, and ranges such as web[01:20]")
 	g.add("inventory", "i", list(&o.selection.Inventories, "FILE"), "read hosts from a list, Ansible inventory, Terraform output or CSV; - is standard input; repeatable")
 	g.add("limit", "l", list(&o.selection.Limits, "PATTERN"), "select hosts by an Ansible pattern; @FILE selects those that need a retry, from earlier --json output")
+	g.add("address-column", "", text(&o.selection.AddressColumn, "NAME"), "the inventory's column or field that holds the address, where more than one could")
 	g.toggle("local", "", &o.selection.Local, "work on this machine, with no connection")
 
 	g.heading = groupLogin
@@ -118,7 +119,7 @@ func (o *options) hostFlags(cmd *cobra.Command) {
 	g.heading = groupFleet
 	g.add("parallel", "", number(&o.parallel, 1), "work on at most N hosts at once; waiting for a job does not count (default 256)")
 	g.add("batch", "", o.batches.value(), "work in batches of this many hosts, one batch at a time; the last size repeats, as in 1,25%")
-	g.add("max-failures", "", o.maxFailures.value(), "skip the remaining hosts once this many have failed")
+	g.add("max-failures", "", o.maxFailures.value(), "skip the remaining hosts once this many have failed; 100% never does (default: 1 for run with --batch, else 100%)")
 
 	o.placeFlags(cmd)
 }
@@ -126,7 +127,7 @@ func (o *options) hostFlags(cmd *cobra.Command) {
 func (o *options) placeFlags(cmd *cobra.Command) {
 	g := group{cmd, groupOnHost}
 	g.add("dir", "", text(&o.config.Dir, "PATH"), "the job directory (default: ~/.castoff on the host)")
-	g.toggle("sudo", "", &o.config.Sudo, "act as root, with the password from $CASTOFF_SUDO_PASSWORD or a prompt")
+	g.toggle("sudo", "", &o.config.Sudo, "act as root, with the password from $CASTOFF_SUDO_PASSWORD or a prompt; --sudo=false means the login's own account, whatever the inventory asks")
 	g.add("as", "", single(&o.config.As, "USER"), "on Unix, act as USER through sudo, with that user's home directory and jobs")
 }
 
@@ -139,7 +140,7 @@ func (o *options) jobFlags(cmd *cobra.Command) {
 	g.toggle("exec", "", &o.exec, "start a program or script that is already on the host")
 	g.add("name", "n", text(&r.Name, "NAME"), "the job's name (default: the script's or program's base name, without extension)")
 	g.add("env", "e", list(&o.env, "KEY[=VALUE]"), "set a variable; a bare KEY takes its value from the environment; repeatable")
-	g.add("env-file", "", list(&o.envFiles, "FILE"), "read KEY=VALUE lines from FILE, without expanding $; -e overrides it; repeatable")
+	g.add("env-file", "", list(&o.envFiles, "FILE"), "read KEY=VALUE lines from FILE; a value with $NAME needs single quotes; -e overrides it; repeatable")
 	g.add("host-var", "", variableNames(&o.selection.HostVars), "set these variables to each host's own values, from the inventory; a list or map is JSON; repeatable")
 	g.add("file", "", list(&r.Files, "PATH"), "upload a file or folder to $CASTOFF_FILES; repeatable")
 	g.add("cwd", "", text(&r.Cwd, "PATH"), "the working directory (default: the user's home; with --local and no --as, the current directory)")

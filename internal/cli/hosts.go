@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 
@@ -44,10 +45,11 @@ func (o *options) checkHostFlags(cmd *cobra.Command, _ []string) error {
 func (a *app) selectHosts(cmd *cobra.Command, purpose fleet.Purpose) ([]fleet.Member, error) {
 	c, s := &a.config, a.selection
 	c.Password, c.SudoPassword = os.Getenv("CASTOFF_PASSWORD"), os.Getenv("CASTOFF_SUDO_PASSWORD")
+	c.OwnAccount = cmd.Flags().Changed("sudo") && !c.Sudo
 	if a.screen.CanAsk() {
 		c.Prompt = a.screen.Ask
 	}
-	c.Warn = func(_, text string) { a.insist(text) }
+	c.Warn = func(_, text string) { a.warn(text) }
 	if a.Verbose {
 		c.Log = func(host, line string) { a.screen.Say(screen.PrefixLines(report.Prefix(host), line)) }
 	}
@@ -55,7 +57,7 @@ func (a *app) selectHosts(cmd *cobra.Command, purpose fleet.Purpose) ([]fleet.Me
 		if err := a.claimStdin("the hosts"); err != nil {
 			return nil, err
 		}
-		s.Input = os.Stdin
+		s.Input = io.TeeReader(os.Stdin, &a.hostsFromStdin)
 	}
 	if err := a.readPassword(); err != nil {
 		return nil, fmt.Errorf("--password-file: %w", err)
@@ -70,8 +72,6 @@ func (a *app) selectHosts(cmd *cobra.Command, purpose fleet.Purpose) ([]fleet.Me
 	}
 	return hosts, a.checkTransportFlags(cmd, hosts)
 }
-
-func (a *app) disconnect() { _ = a.client.Close() } // Every result is in.
 
 func (a *app) readPassword() (err error) {
 	switch a.passwordFile {
@@ -116,7 +116,6 @@ func (a *app) listHosts(cmd *cobra.Command, _ []string) error {
 		if err != nil {
 			return nil, err
 		}
-		defer a.disconnect()
 		endpoints := make([]report.Endpoint, len(hosts))
 		var group errgroup.Group
 		group.SetLimit(8) // An intricate ssh_config costs a process for each host.
@@ -142,7 +141,7 @@ func (a *app) listHosts(cmd *cobra.Command, _ []string) error {
 // none of the job's flags, which may hold secrets.
 func (a *app) reach(cmd *cobra.Command, hosts []fleet.Member) func(index int) []string {
 	all, login := typed(changedFlags(cmd, groupHosts)), typed(changedFlags(cmd, groupLogin, groupTrust, groupOnHost))
-	sources := typed([]*pflag.Flag{cmd.Flag("inventory"), cmd.Flag("host")})
+	sources := typed([]*pflag.Flag{cmd.Flag("inventory"), cmd.Flag("address-column"), cmd.Flag("host")})
 	return func(index int) []string {
 		switch {
 		case index == report.AllHosts || len(hosts) == 1:

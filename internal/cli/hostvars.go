@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/castoff-cli/castoff/internal/envfile"
 	"github.com/castoff-cli/castoff/internal/fault"
 )
 
@@ -12,7 +13,7 @@ func variableNames(names *[]string) *value {
 	return &value{placeholder: "NAME[,NAME]", set: func(arg string) error {
 		for name := range strings.SplitSeq(arg, ",") {
 			// What is no name is not quoted, as it may be KEY=SECRET.
-			if name = strings.TrimSpace(name); !isName(name) {
+			if name = strings.TrimSpace(name); !envfile.IsName(name) {
 				return errors.New("it takes names made of letters, digits and _, and no values; -e gives all hosts one value")
 			}
 			if !slices.Contains(*names, name) {

@@ -1,83 +1,93 @@
 package cli
 
 import (
-	"context"
-	"fmt"
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/castoff-cli/castoff/internal/cli/report"
+	"github.com/castoff-cli/castoff/internal/fault"
+	"github.com/castoff-cli/castoff/internal/inventory"
 )
 
-// secondThoughts is how long a person has to press Ctrl-C after a late flag.
-const secondThoughts = 5 * time.Second
+// doubtfulFlags do harm without a sign if they go to the payload by mistake.
+var doubtfulFlags = strings.Fields(`--limit --batch --max-failures --once --wait --sudo --as --dry-run
+	--retries --reboots --time-limit --if-running`)
 
-// limitFlag matches --limit and -l, which may follow other letters, with any value that is attached.
-var limitFlag = regexp.MustCompile(`(?s)^(?:(--limit)(?:=(.*))?|-[fqv]*l=?(.*))$`)
+// shortFlag matches -H and -l, which may follow other letters, and any value that is attached.
+var shortFlag = regexp.MustCompile(`(?s)^-[fqv]*([Hl])(=?)(.*)$`)
 
-// lateFlags are words after the payload that were perhaps meant for castoff.
-// They stay the payload's arguments.
-type lateFlags struct {
-	payload string
-	// limits gives the flag that each pattern came with.
-	limits map[string]string
-	// fleet lists the flags that would have narrowed or paced the hosts.
-	fleet []string
-}
-
-// findLateFlags catches the flags whose loss would do harm without a sign.
-func (a *app) findLateFlags(cmd *cobra.Command, args []string) {
-	if cmd.ArgsLenAtDash() >= 0 {
-		return
+// checkLateFlags refuses words after the payload that are as likely to be meant
+// for castoff. several says that more than one host is selected.
+func (a *app) checkLateFlags(cmd *cobra.Command, args []string, several bool) error {
+	if cmd.ArgsLenAtDash() >= 0 || len(args) == 0 || a.request.Line != "" {
+		return nil
 	}
-	a.late = lateFlags{payload: args[0], limits: map[string]string{}}
-	for i := 1; i < len(args); i++ {
-		flag, _, _ := strings.Cut(args[i], "=")
-		switch m := limitFlag.FindStringSubmatch(args[i]); {
-		case flag == "--once" || flag == "--wait" || (flag == "-o" || flag == "--output") && cmd.Name() == "script" && a.output == "":
-			a.warn(a.late.explain([]string{flag}, ""))
-		case flag == "--batch" || flag == "--max-failures":
-			a.late.fleet = append(a.late.fleet, flag)
-		case m != nil:
-			pattern := m[2] + m[3]
-			if pattern == "" && i+1 < len(args) {
-				pattern = args[i+1]
-			}
-			if a.late.limits[pattern] = "-l"; m[1] != "" {
-				a.late.limits[pattern] = "--limit"
-			}
+	var names, moved []string
+	kept := args[:1:1]
+	for rest := args[1:]; len(rest) > 0; {
+		name, words := a.lateFlag(cmd, rest, several)
+		if name == "" {
+			kept = append(kept, rest[0])
+		} else {
+			names, moved = append(names, name), append(moved, rest[:words]...)
 		}
+		rest = rest[words:]
 	}
+	if names == nil {
+		return nil
+	}
+	subject, ask := names[0]+" comes", "if it is"
+	if last := len(names) - 1; last > 0 {
+		subject, ask = strings.Join(names[:last], ", ")+" and "+names[last]+" come", "if they are"
+	}
+	hint := ask + " the payload's, end the command with: -- " + report.Spell(args)
+	if !slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, "--") && cmd.Flag(name[2:]) == nil }) {
+		hint = ask + " castoff's, end the command with: " + report.Spell(slices.Concat(moved, kept)) + "\n" + hint
+	}
+	return fault.Hintf(hint, "%s after %s, and could be meant for castoff or for the payload", subject, args[0])
 }
 
-// wouldNarrow records a pattern that would have left out some of the hosts.
-func (l *lateFlags) wouldNarrow(pattern string) { l.fleet = append(l.fleet, l.limits[pattern]) }
-
-func (l *lateFlags) explain(flags []string, effect string) string {
-	subject := flags[0] + " comes after " + l.payload + ", so it goes"
-	if last := len(flags) - 1; last > 0 {
-		subject = strings.Join(flags[:last], ", ") + " and " + flags[last] + " come after " + l.payload + ", so they go"
+// lateFlag names the doubtful flag that rest begins with, if any, and counts the words that it takes up.
+func (a *app) lateFlag(cmd *cobra.Command, rest []string, several bool) (name string, words int) {
+	valueFollows := len(rest) > 1 && !strings.HasPrefix(rest[1], "-")
+	if name, _, attached := strings.Cut(rest[0], "="); slices.Contains(doubtfulFlags, name) {
+		if f := cmd.Flag(name[2:]); f != nil && f.NoOptDefVal == "" && !attached && valueFollows {
+			return name, 2
+		}
+		return name, 1
 	}
-	return subject + " to the payload and not to castoff" + effect + "; -- before " + l.payload + " turns off this warning"
+	m := shortFlag.FindStringSubmatch(rest[0])
+	if m == nil || cmd.Flags().ShorthandLookup(m[1]) == nil {
+		return "", 1
+	}
+	letter, value, words := m[1], m[3], 1
+	// In -la, as in ls -la, the rest of the word is more likely other flags than a value.
+	clustered := m[2] == "" && value != ""
+	if m[2]+value == "" && valueFollows {
+		value, words = rest[1], 2
+	}
+	switch {
+	case value == "":
+	case letter == "H" && !clustered && selects(inventory.Query{Hosts: []string{value}}),
+		letter == "l" && several && (!clustered || a.isLimit(value)):
+		return "-" + letter, words
+	}
+	return "", 1
 }
 
-// warnOfLateFleetFlags comes before any host is called. It never asks, so that no script can hang on it.
-func (a *app) warnOfLateFleetFlags(ctx context.Context, hosts int) error {
-	if hosts < 2 || a.late.fleet == nil {
-		return nil
-	}
-	slices.Sort(a.late.fleet)
-	a.insist(a.late.explain(slices.Compact(a.late.fleet), fmt.Sprintf(", and %d hosts are selected", hosts)))
-	if !a.screen.Err.Terminal {
-		return nil
-	}
-	a.screen.Say(fmt.Sprintf("castoff: starting in %v; press Ctrl-C to start nothing\n", secondThoughts))
-	select {
-	case <-time.After(secondThoughts):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+func (a *app) isLimit(pattern string) bool {
+	s := a.selection
+	return selects(inventory.Query{
+		Hosts: s.Hosts, Files: s.Inventories, Limits: []string{pattern}, AddressColumn: s.AddressColumn,
+		Stdin: bytes.NewReader(a.hostsFromStdin.Bytes()), Ignore: ^inventory.Setting(0),
+	})
+}
+
+func selects(q inventory.Query) bool {
+	_, err := inventory.Select(q)
+	return err == nil
 }

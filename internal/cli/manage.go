@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/castoff-cli/castoff/internal/durations"
 	"github.com/castoff-cli/castoff/internal/fault"
+	"github.com/castoff-cli/castoff/internal/units"
 	"github.com/castoff-cli/castoff/internal/work"
 	"github.com/castoff-cli/castoff/launcher"
 )
@@ -132,7 +132,7 @@ castoff rm -i hosts.ini --older-than 7d`,
 func age(p *time.Duration) *value {
 	return &value{placeholder: "D", set: func(arg string) error {
 		err := positiveDuration(p).set(arg)
-		if err == nil && durations.IsDecimal(arg) {
+		if err == nil && units.IsDecimal(arg) {
 			return fmt.Errorf("%[1]s needs a unit, as in %[1]sd for days or %[1]ss for seconds", arg)
 		}
 		return err

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -34,13 +35,11 @@ func (a *app) plan(cmd *cobra.Command, args []string, standalone bool) (*launche
 			return nil, fmt.Errorf("--cwd: %w", err)
 		}
 	}
-	if r.Env, err = a.environment(standalone); err != nil {
-		return nil, err
+	var envErr error
+	if r.Env, envErr = a.environment(standalone); envErr == nil {
+		r.Env, envErr = a.withHostVars(r.Env, standalone)
 	}
-	if r.Env, err = a.withHostVars(r.Env, standalone); err != nil {
-		return nil, err
-	}
-	if err := a.payload(cmd, &r, args); err != nil {
+	if err := fault.Join(envErr, a.payload(cmd, &r, args)); err != nil {
 		return nil, err
 	}
 	return launcher.NewPlan(r)
@@ -60,7 +59,6 @@ func (a *app) payload(cmd *cobra.Command, r *launcher.Request, args []string) (e
 		return fault.Hintf(seeHelp(cmd), "nothing to start: give a SCRIPT, -c LINE or --exec PROGRAM")
 	}
 	r.Args = args[1:]
-	a.findLateFlags(cmd, args)
 	switch {
 	case a.exec:
 		r.Program = args[0]
@@ -109,44 +107,17 @@ func readScript(name string, r io.Reader) ([]byte, error) {
 // looked up here, unless it is for the host to look up.
 func (a *app) environment(onHost bool) ([]string, error) {
 	var env []string
-	bare := func(where, name string) error {
-		value, set := os.LookupEnv(name)
-		switch {
-		case onHost && isName(name):
-			env = append(env, name)
-		case set && !onHost:
-			env = append(env, name+"="+value)
-		case isName(name):
-			return fault.Hintf("export it, or give it a value: "+name+"=VALUE", "%s: %s is not set in the environment", where, name)
-		default:
-			return fmt.Errorf("%s takes KEY=VALUE or KEY, and got neither", where)
-		}
-		return nil
-	}
+	var errs []error
 	for _, path := range a.envFiles {
-		vars, err := envfile.ReadFile(path)
-		if err != nil {
-			return nil, fmt.Errorf("--env-file: %w", err)
-		}
-		for _, v := range vars {
-			if v.Unexpanded {
-				a.insist(v.Warning(path))
-			}
-			if !v.Bare {
-				env = append(env, v.Name+"="+v.Value)
-			} else if err := bare(fmt.Sprintf("%s:%d", path, v.Line), v.Name); err != nil {
-				return nil, err
-			}
-		}
+		entries, err := envfile.Load(path, onHost)
+		env, errs = append(env, entries...), append(errs, err)
 	}
+	a.valuesFromFile = slices.ContainsFunc(env, func(entry string) bool { return strings.Contains(entry, "=") })
 	for _, entry := range a.env {
-		if strings.Contains(entry, "=") {
-			env = append(env, entry)
-		} else if err := bare("-e", entry); err != nil {
-			return nil, err
-		}
+		entry, err := envfile.Complete("-e", entry, onHost)
+		env, errs = append(env, entry), append(errs, err)
 	}
-	return env, nil
+	return env, fault.Join(errs...)
 }
 
 // splitInterpreter splits words as sh does, except that backslashes are plain

@@ -6,7 +6,66 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/castoff-cli/castoff/internal/cli/screen"
+	"github.com/castoff-cli/castoff/internal/fault"
+	"github.com/castoff-cli/castoff/launcher"
 )
+
+func (a *app) script(cmd *cobra.Command, args []string) error {
+	if a.config.OS == "" {
+		return fault.Hintf("put --os unix or --os windows before the payload", "script needs to know the host's system")
+	}
+	plan, err := screen.Interruptibly(cmd.Context(), func() (*launcher.Plan, error) { return a.plan(cmd, args, true) })
+	if cmd.Context().Err() != nil {
+		return err
+	}
+	if err = fault.Join(a.checkLateFlags(cmd, args, false), err, a.checkDestination()); err != nil {
+		return err
+	}
+	if a.output == "" && cmd.ArgsLenAtDash() < 0 && slices.ContainsFunc(args, func(word string) bool { return word == "-o" || word == "--output" }) {
+		a.warn("-o comes after " + args[0] + ", so it goes to the payload, and the launcher to standard output; -- before " + args[0] + " says so")
+	}
+	text, warnings, err := plan.Script(a.config.OS, launcher.ScriptOptions{Dir: a.config.Dir, Sudo: a.config.Sudo, As: a.config.As})
+	if err != nil {
+		return err
+	}
+	for _, warning := range warnings {
+		a.warn(warning)
+	}
+	if a.output == "" || a.output == "-" {
+		a.screen.Print(string(text))
+		return nil
+	}
+	// It may hold secrets.
+	mode := os.FileMode(0o700)
+	if a.config.OS == "windows" {
+		mode = 0o600
+	}
+	inputs := slices.Concat(a.envFiles, a.request.Files)
+	if len(args) > 0 && !a.exec {
+		inputs = append(inputs, args[0])
+	}
+	return saveLauncher(a.output, text, mode, inputs)
+}
+
+// checkDestination keeps a file's values out of a file that the shell has made for all to read.
+func (a *app) checkDestination() error {
+	const hint = "add -o launch.sh, which only you can read; for a pipe, add -o -"
+	if !a.valuesFromFile {
+		return nil
+	}
+	if a.output == "" {
+		return fault.Hintf(hint, "the launcher would hold the values of --env-file, so it is written only with -o")
+	}
+	if info, err := os.Stdout.Stat(); a.output == "-" && err == nil && info.Mode().IsRegular() && info.Mode()&0o044 != 0 {
+		return fault.Hintf(hint, "the launcher would hold the values of --env-file, and others can read the file that it would go to")
+	}
+	return nil
+}
 
 // saveLauncher writes the file of script -o, but never over one of its inputs.
 func saveLauncher(path string, text []byte, mode fs.FileMode, inputs []string) error {

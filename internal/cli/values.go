@@ -3,14 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/castoff-cli/castoff/internal/durations"
+	"github.com/castoff-cli/castoff/internal/units"
 )
 
 // A value is a flag's argument. It refuses an empty one, which is what an unset
@@ -76,51 +74,23 @@ func number(p *int, least int) *value {
 
 func duration(p *time.Duration) *value {
 	return &value{placeholder: "D", set: func(arg string) (err error) {
-		*p, err = durations.Parse(arg)
+		*p, err = units.ParseDuration(arg)
 		return err
 	}}
 }
 
 func positiveDuration(p *time.Duration) *value {
 	return &value{placeholder: "D", set: func(arg string) (err error) {
-		if *p, err = durations.Parse(arg); err == nil && *p == 0 {
+		if *p, err = units.ParseDuration(arg); err == nil && *p == 0 {
 			return errors.New("it must be longer than 0")
 		}
 		return err
 	}}
 }
 
-// A threshold is a number of hosts, or a share of them.
-type threshold struct {
-	amount       float64
-	percent, set bool
-}
-
-func (t *threshold) value() *value {
-	return &value{placeholder: "N|P%", set: func(arg string) error {
-		digits, percent := strings.CutSuffix(arg, "%")
-		amount, err := strconv.ParseFloat(digits, 64)
-		if err != nil || !durations.IsDecimal(digits) || percent && amount > 100 || !percent && amount != math.Trunc(amount) {
-			return fmt.Errorf("%q is neither a number of hosts nor a share such as 10%%", arg)
-		}
-		*t = threshold{amount, percent, true}
-		return nil
+func size(p *int64) *value {
+	return &value{placeholder: "SIZE", set: func(arg string) (err error) {
+		*p, err = units.ParseSize(arg)
+		return err
 	}}
-}
-
-// of returns the threshold for so many hosts, or 0 for none. Whoever writes 0
-// tolerates no failure, so the first one counts.
-func (t threshold) of(hosts int) int {
-	switch {
-	case !t.set:
-		return 0
-	case t.percent:
-		return max(1, int(math.Ceil(t.amount*float64(hosts)/100-1e-9)))
-	}
-	return max(1, int(min(t.amount, math.MaxInt32)))
-}
-
-// isName reports whether s looks like a variable's name, and so is safe to quote in an error.
-func isName(s string) bool {
-	return regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`).MatchString(s)
 }

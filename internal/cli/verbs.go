@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -34,47 +35,30 @@ func (a *app) run(cmd *cobra.Command, args []string) error {
 	if !a.selection.Local && len(a.selection.Hosts)+len(a.selection.Inventories) == 0 && len(args) > 1 {
 		return fault.Hintf("put -H, -i or --local before "+args[0]+": what follows it goes to the payload", "no hosts were named")
 	}
-	plan, err := screen.Interruptibly(cmd.Context(), func() (*launcher.Plan, error) { return a.plan(cmd, args, false) })
+	var plan *launcher.Plan
+	var pace fleet.Pace
+	hosts, err := screen.Interruptibly(cmd.Context(), func() ([]fleet.Member, error) {
+		var planErr, paceErr error
+		plan, planErr = a.plan(cmd, args, false)
+		a.selection.Plan = plan
+		hosts, hostsErr := a.selectHosts(cmd, fleet.Launching)
+		pace, paceErr = a.rollout(cmd, len(hosts))
+		others := fault.Join(a.checkLateFlags(cmd, args, len(hosts) > 1), planErr, paceErr)
+		if others != nil && errors.Is(hostsErr, fleet.ErrNothingToRetry) {
+			return nil, others
+		}
+		return hosts, fault.Join(others, hostsErr)
+	})
 	if err != nil {
 		return err
 	}
-	a.job.Name, a.selection.Plan = plan.Name(), plan
+	a.job.Name = plan.Name()
 	o := work.LaunchOptions{Ready: a.request.Ready != "", Wait: a.wait}
 	if a.follow {
 		o.Follow = a.log
 	}
-	return a.onHosts(cmd, work.Launch(plan, o), runResults)
-}
-
-func (a *app) script(cmd *cobra.Command, args []string) error {
-	if a.config.OS == "" {
-		return fault.Hintf("put --os unix or --os windows before the payload", "script needs to know the host's system")
-	}
-	plan, err := screen.Interruptibly(cmd.Context(), func() (*launcher.Plan, error) { return a.plan(cmd, args, true) })
-	if err != nil {
-		return err
-	}
-	text, warnings, err := plan.Script(a.config.OS, launcher.ScriptOptions{Dir: a.config.Dir, Sudo: a.config.Sudo, As: a.config.As})
-	if err != nil {
-		return err
-	}
-	for _, warning := range warnings {
-		a.warn(warning)
-	}
-	if a.output == "" || a.output == "-" {
-		a.screen.Print(string(text))
-		return nil
-	}
-	// It may hold secrets.
-	mode := os.FileMode(0o700)
-	if a.config.OS == "windows" {
-		mode = 0o600
-	}
-	inputs := slices.Concat(a.envFiles, a.request.Files)
-	if len(args) > 0 && !a.exec {
-		inputs = append(inputs, args[0])
-	}
-	return saveLauncher(a.output, text, mode, inputs)
+	a.work(cmd, hosts, pace, work.Launch(plan, o), runResults)
+	return nil
 }
 
 func (a *app) logs(cmd *cobra.Command, _ []string) error {
@@ -123,15 +107,16 @@ func (a *app) newReporter(cmd *cobra.Command, results report.Verb, hosts []fleet
 
 // onHosts runs a task on the selected hosts, reports it and sets the exit code.
 func (a *app) onHosts(cmd *cobra.Command, task work.Task, results report.Verb) error {
+	hosts, err := screen.Interruptibly(cmd.Context(), func() ([]fleet.Member, error) { return a.selectHosts(cmd, fleet.Managing) })
+	if err == nil {
+		a.work(cmd, hosts, a.pace(len(hosts)), task, results)
+	}
+	return err
+}
+
+func (a *app) work(cmd *cobra.Command, hosts []fleet.Member, pace fleet.Pace, task work.Task, results report.Verb) {
 	ctx := cmd.Context()
-	hosts, err := screen.Interruptibly(ctx, func() ([]fleet.Member, error) { return a.selectHosts(cmd, fleet.Managing) })
-	if err != nil {
-		return err
-	}
-	defer a.disconnect()
-	if err := a.warnOfLateFleetFlags(ctx, len(hosts)); err != nil {
-		return err
-	}
+	defer func() { _ = a.client.Close() }() // Every result is in.
 	if os.Getenv("GOGC") == "" {
 		// Connections leave much garbage in a small heap, and by default collecting it is a tenth of their cost.
 		debug.SetGCPercent(200)
@@ -139,17 +124,20 @@ func (a *app) onHosts(cmd *cobra.Command, task work.Task, results report.Verb) e
 
 	a.reporter = a.newReporter(cmd, results, hosts)
 	f := work.Fleet{
-		Size: len(hosts), Pace: work.Pace{Parallel: a.parallel, Batches: a.batches.of(len(hosts)), MaxFailures: a.maxFailures.of(len(hosts))},
+		Size: len(hosts), Pace: pace,
 		OnRun: a.reporter.OnRun, OnResults: a.reporter.OnResults,
 		Host: func(index int) (*launcher.Host, error) {
 			host, err := hosts[index].Host()
 			if err == nil {
 				host.OnWarning = func(text string) { a.reporter.OnWarning(index, text) }
+				if a.Quiet {
+					host.OnNote = func(string) {}
+				}
 			}
 			return host, err
 		},
 	}
-	if limit := f.FollowLimit(); a.follow && f.Size > limit && (f.Batches == nil || slices.Max(f.Batches) > limit) {
+	if limit := f.FollowLimit(); a.follow && !a.Quiet && f.Size > limit && (f.Batches == nil || slices.Max(f.Batches) > limit) {
 		a.warn(fmt.Sprintf("the open-file limit allows following %d hosts at once; the others follow as jobs end, unless you raise ulimit -n", limit))
 	}
 	if a.timeout > 0 {
@@ -161,5 +149,4 @@ func (a *app) onHosts(cmd *cobra.Command, task work.Task, results report.Verb) e
 	f.Do(ctx, task)
 	stopProgress()
 	a.code = a.reporter.Finish()
-	return nil
 }

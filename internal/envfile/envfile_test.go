@@ -27,16 +27,13 @@ func TestMain(m *testing.M) {
 
 func TestEverySavedForm(t *testing.T) {
 	const text = "# note\nexport A=1\n\n  B = two words  # note\nC\nD=\"é\n# kept\n\" # note\nexport E # note\nA=\n"
-	want := []Var{
-		{"A", "1", false, 2, false}, {"B", "two words", false, 4, false}, {"C", "", true, 5, false},
-		{"D", "é\n# kept\n", false, 6, false}, {"E", "", true, 9, false}, {"A", "", false, 10, false},
-	}
+	want := []string{"A=1", "B=two words", "C", "D=é\n# kept\n", "E", "A="}
 	path := filepath.Join(t.TempDir(), "env")
 	for form, saved := range textfiletest.Forms(text) {
 		if err := os.WriteFile(path, saved, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if got, err := ReadFile(path); !slices.Equal(got, want) {
+		if got, err := Load(path, true); !slices.Equal(got, want) {
 			t.Errorf("%s: got %+v, %v", form, got, err)
 		}
 	}
@@ -53,21 +50,47 @@ func TestNothingIsExpanded(t *testing.T) {
 		`#fff`:                           `#fff`,
 		` # note`:                        ``,
 	} {
-		if got, err := Parse("f", "A="+written); len(got) != 1 || got[0].Value != want {
+		if got, err := parse("f", "A="+written); len(got) != 1 || got[0].value != want {
 			t.Errorf("%s: got %+v, %v", written, got, err)
 		}
 	}
 }
 
-func TestWhatShWouldExpandIsMarked(t *testing.T) {
+func load(t *testing.T, text string) ([]string, error) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("f", []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return Load("f", false)
+}
+
+func TestAFileWithNoVariableIsRefused(t *testing.T) {
+	for _, text := range []string{"", "\ufeff", " \r\n\n", "# written by the deploy job\n"} {
+		if got, err := load(t, text); err == nil || !strings.Contains(err.Error(), "f sets no variable") {
+			t.Errorf("%q: got %q, %v", text, got, err)
+		}
+	}
+}
+
+func TestWhatAShellWouldChangeIsRefused(t *testing.T) {
 	for written, want := range map[string]bool{
 		`${BASE}/data`: true, `$PATH:/x`: true, `"a $B"`: true, `$(id)`: true, `'a'"$B"`: true, "\"a\n$B\"": true, `"\\$B"`: true,
 		"`date`": true, "\"at `date +%s`\"": true, "a`b": false, "'`date`'": false,
 		`'$PATH:/x'`: false, `"\$B"`: false, `"a"'$B'`: false, `$5`: false, `a$`: false, `"a$"`: false, `a # $B`: false,
+		`~/data`: true, `~`: true, `~app/bin`: true, `/bin:~/bin`: true, `"~/data"`: false, `~x9!`: false, `a~/b`: false,
+		`%PATH%;C:\bin`: true, `%BASE%\data`: true, `%Y%m%d`: false, `caf%C3%A9`: false, `a%ABcd%20`: false, `100%`: false,
+		`$'a\tb'`: true, "\u201cword\u201d": true, `1 B=2`: true, `1; export B=2`: true, `"1 B=2"`: false,
 	} {
-		if got, err := Parse("f", "A="+written); len(got) != 1 || got[0].Unexpanded != want {
-			t.Errorf("%s: got %+v, %v", written, got, err)
+		got, err := load(t, "\nexport A="+written)
+		if (err != nil) != want || want && (got != nil || !strings.HasPrefix(err.Error(), "f:2: A ")) {
+			t.Errorf("%s: got %q, %v", written, got, err)
 		}
+		if got, err := load(t, "A="+shellquote.Join(" "+written)); !slices.Equal(got, []string{"A= " + written}) {
+			t.Errorf("%s in single quotes: got %q, %v", written, got, err)
+		}
+	}
+	if got, err := load(t, "OPTS=-v level=2"); !slices.Equal(got, []string{"OPTS=-v level=2"}) {
+		t.Errorf("with no export: got %q, %v", got, err)
 	}
 }
 
@@ -78,7 +101,7 @@ func TestQuotesAgreeWithSh(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := Parse("f", "A="+written); len(got) != 1 || got[0].Value != string(want) {
+		if got, err := parse("f", "A="+written); len(got) != 1 || got[0].value != string(want) {
 			t.Errorf("%s: got %+v, %v; sh has %q", written, got, err, want)
 		}
 	}
@@ -97,7 +120,7 @@ func TestErrorsNameTheLineAndNoValue(t *testing.T) {
 		"hunter#2":                "f:1: expected KEY=VALUE",
 		"A=-----BEGIN KEY-----\nhunter\nhunter==\n-----END KEY-----": "f:4: expected KEY=VALUE",
 	} {
-		got, err := Parse("f", text)
+		got, err := parse("f", text)
 		if got != nil || err == nil || !strings.HasPrefix(err.Error(), want) || strings.Contains(err.Error(), "hunter") {
 			t.Errorf("%q: got %+v, %v", text, got, err)
 		}
@@ -110,7 +133,7 @@ func TestAnyQuotedValueSurvives(t *testing.T) {
 		value := rapid.StringMatching("[a é#=$`'\"\\\\\n\t]*").Draw(t, "value")
 		// With a space in it, a value is put in single quotes.
 		text := "A=" + shellquote.Join(" "+value) + "\nB=\"" + double.Replace(value) + "\" # note\n"
-		if got, err := Parse("f", text); len(got) != 2 || got[0].Value != " "+value || got[1].Value != value {
+		if got, err := parse("f", text); len(got) != 2 || got[0].value != " "+value || got[1].value != value {
 			t.Fatalf("%q: got %+v, %v", text, got, err)
 		}
 	})
@@ -119,13 +142,13 @@ func TestAnyQuotedValueSurvives(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add("# c\nexport A=1 # c\nB='x'\\''y'\nC\nD=\"a\\\"\nb\"\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		vars, err := Parse("f", text)
+		vars, err := parse("f", text)
 		if err != nil {
 			return
 		}
 		lines := strings.Split(text, "\n")
 		for _, v := range vars {
-			if v.Name == "" || !strings.Contains(lines[v.Line-1], v.Name) || v.Bare && v.Value != "" {
+			if v.name == "" || !strings.Contains(lines[v.line-1], v.name) || v.bare && v.value != "" {
 				t.Errorf("got %+v", v)
 			}
 		}

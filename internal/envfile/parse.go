@@ -1,5 +1,3 @@
-// Package envfile reads the files that --env-file names. Nothing in them is
-// expanded or executed, and errors never quote a value.
 package envfile
 
 import (
@@ -7,24 +5,16 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-
-	"github.com/castoff-cli/castoff/internal/textfile"
 )
 
-// Var is one entry of a file.
-type Var struct {
-	Name, Value string
-	// Bare marks a name given without "=", which means what `-e KEY` means.
-	Bare bool
-	// Line is where the entry starts, for messages.
-	Line int
-	// Unexpanded marks a value with a $NAME, ${...}, $(...) or `...` that sh would replace.
-	Unexpanded bool
-}
-
-// Warning explains Unexpanded, for a variable of that file.
-func (v Var) Warning(file string) string {
-	return fmt.Sprintf("%s:%d: %s has a $ or a backquote, which is sent literally and not expanded; put the value in single quotes to turn off this warning", file, v.Line, v.Name)
+// A variable is one entry of a file.
+type variable struct {
+	name, value string
+	// bare marks a name given without "=", which means what `-e KEY` means.
+	bare bool
+	line int
+	// doubt says what else than its text the value could be taken for.
+	doubt string
 }
 
 const blanks = " \t\u00a0"
@@ -35,26 +25,46 @@ var head = regexp.MustCompile(`^(?:export[` + blanks + `]+)?([A-Za-z_][A-Za-z0-9
 // expansion matches what sh would expand. "$5" is more likely a price, or part of a hash.
 var expansion = regexp.MustCompile("^(?:\\$[A-Za-z_{(]|`[^`]+`)")
 
-// ReadFile returns the entries of the file at path, in order. Where a name
-// repeats, both entries are returned, and the later one should win.
-func ReadFile(path string) ([]Var, error) {
-	text, err := textfile.ReadFile(path)
-	if err != nil {
-		return nil, err
+const hasExpansion = "has a $ or a backquote, which a shell would expand and castoff does not"
+
+var (
+	tilde      = regexp.MustCompile(`(^|:)~([\w.-]*/|$|:)`)
+	percent    = regexp.MustCompile(`%[A-Z][\w()]{2,}%`)
+	urlEscapes = regexp.MustCompile(`^([^%]|%[0-9A-Fa-f]{2})*$`)
+	oddQuotes  = regexp.MustCompile(`^(\$'.*'|[\x{2018}\x{201C}\x{201E}].*[\x{2019}\x{201C}\x{201D}])$`)
+	assignment = regexp.MustCompile(`\s[A-Za-z_]\w*=`)
+)
+
+// doubtOf finds what a value without quotes would mean to a shell, if that is not its text.
+func doubtOf(value string, exported bool) string {
+	for i := range len(value) {
+		if expands(value[i:]) {
+			return hasExpansion
+		}
 	}
-	return Parse(path, text)
+	switch {
+	case tilde.MatchString(value):
+		return "has a ~, which a shell would expand and castoff does not"
+	case percent.MatchString(value) && !urlEscapes.MatchString(value):
+		return "has a %NAME%, which cmd.exe would expand and castoff does not"
+	case oddQuotes.MatchString(value):
+		return "is in quotes that castoff would take for part of the value"
+	case exported && assignment.MatchString(value):
+		return "is followed by another variable, which needs a line of its own"
+	}
+	return ""
 }
 
-// Parse is ReadFile for text that textfile has decoded. Errors call it name.
-func Parse(name, text string) ([]Var, error) {
-	var vars []Var
+// parse returns the entries of a text, in order. Errors call it name.
+func parse(name, text string) ([]variable, error) {
+	var vars []variable
 	for line := 1; text != ""; {
 		v, rest, err := entry(strings.TrimLeft(text, blanks))
 		if err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", name, line, err)
 		}
-		if v.Name != "" {
-			v.Line = line
+		if v.name != "" {
+			v.line = line
 			vars = append(vars, v)
 		}
 		line += strings.Count(text[:len(text)-len(rest)], "\n")
@@ -64,25 +74,23 @@ func Parse(name, text string) ([]Var, error) {
 }
 
 // entry reads the entry, comment or blank line that text starts with.
-func entry(text string) (v Var, rest string, err error) {
+func entry(text string) (v variable, rest string, err error) {
 	line, rest, _ := strings.Cut(text, "\n")
 	if isComment(line) {
-		return Var{}, rest, nil
+		return variable{}, rest, nil
 	}
 	m := head.FindStringSubmatch(line)
 	if m == nil || m[2] == "" && (!isComment(line[len(m[0]):]) || strings.Contains(line, m[1]+"#")) {
-		return Var{}, "", errors.New("expected KEY=VALUE or KEY, where KEY is letters, digits and _, and does not start with a digit")
+		return variable{}, "", errors.New("expected KEY=VALUE or KEY, where KEY is letters, digits and _, and does not start with a digit")
 	}
-	v.Name = m[1]
-	if v.Bare = m[2] == ""; v.Bare {
+	v.name = m[1]
+	if v.bare = m[2] == ""; v.bare {
 		return v, rest, nil
 	}
 	value := strings.TrimLeft(text[len(m[0]):], blanks)
 	if !strings.HasPrefix(value, `"`) && !strings.HasPrefix(value, `'`) {
-		v.Value = unquoted(line[len(m[0]):])
-		for i := range len(v.Value) {
-			v.Unexpanded = v.Unexpanded || expands(v.Value[i:])
-		}
+		v.value = unquoted(line[len(m[0]):])
+		v.doubt = doubtOf(v.value, !strings.HasPrefix(line, v.name))
 		return v, rest, nil
 	}
 	rest, err = v.readQuoted(value)
@@ -109,7 +117,7 @@ func unquoted(s string) string {
 
 // readQuoted reads a value in quotes, by sh's rules, and the rest of its last line.
 // Pieces may touch, because that is how tools write a quote within a value.
-func (v *Var) readQuoted(text string) (rest string, err error) {
+func (v *variable) readQuoted(text string) (rest string, err error) {
 	var b strings.Builder
 	for text != "" && (text[0] == '"' || text[0] == '\'' || strings.HasPrefix(text, `\'`)) {
 		if text[0] == '\\' {
@@ -124,7 +132,7 @@ func (v *Var) readQuoted(text string) (rest string, err error) {
 					continue
 				}
 			} else if quote == '"' && expands(text[i:]) {
-				v.Unexpanded = true
+				v.doubt = hasExpansion
 			}
 			b.WriteByte(text[i])
 		}
@@ -137,6 +145,6 @@ func (v *Var) readQuoted(text string) (rest string, err error) {
 	if !isComment(tail) || strings.HasPrefix(tail, "#") {
 		return "", errors.New("text follows the closing quote of this value; put the whole value inside the quotes")
 	}
-	v.Value = b.String()
+	v.value = b.String()
 	return rest, nil
 }

@@ -5,9 +5,11 @@ package work
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/castoff-cli/castoff/fleet"
+	"github.com/castoff-cli/castoff/internal/fault"
 	"github.com/castoff-cli/castoff/internal/pace"
 	"github.com/castoff-cli/castoff/launcher"
 )
@@ -19,7 +21,7 @@ var (
 	// ErrTimeout means that the context's deadline passed.
 	ErrTimeout = errors.New("--timeout ran out")
 	// ErrHalted means that nothing was sent, as too many hosts had failed.
-	ErrHalted = errors.New("not tried: --max-failures was reached")
+	ErrHalted = errors.New("not tried")
 )
 
 // Pace is package fleet's, for those who import this one.
@@ -104,7 +106,7 @@ var errFailed = errors.New("failed")
 func (f *Fleet) Do(ctx context.Context, task Task) {
 	report := func(index int, result Result) error {
 		result.Index, result.Untried = index, errors.Is(result.Err, fleet.ErrNotTried)
-		result.Err = explain(ctx, result.Err)
+		result.Err = f.explain(ctx, result.Err)
 		if f.OnResults([]Result{result}); result.Failed() {
 			return errFailed
 		}
@@ -134,7 +136,7 @@ func (f *Fleet) Do(ctx context.Context, task Task) {
 	// an interrupt leaves one second for as many as 100,000.
 	first := slices.IndexFunc(errs, func(err error) bool { return errors.Is(err, fleet.ErrNotTried) })
 	for index := first; first >= 0 && index < f.Size; {
-		results, why := make([]Result, min(1000, f.Size-index)), explain(ctx, errs[first])
+		results, why := make([]Result, min(1000, f.Size-index)), f.explain(ctx, errs[first])
 		for i := range results {
 			results[i] = Result{Index: index, Outcome: task.untried, Err: why, Untried: true}
 			index++
@@ -151,12 +153,14 @@ func (f *Fleet) FollowLimit() int {
 }
 
 // explain puts the fleet's own errors in the command line's words.
-func explain(ctx context.Context, err error) error {
+func (f *Fleet) explain(ctx context.Context, err error) error {
 	switch {
 	case ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))):
 		return endOf(ctx)
+	case errors.Is(err, fleet.ErrNotTried) && f.MaxFailures == 0:
+		return fault.Hintf("to go on past failures, add --max-failures 100%", "%w: the rollout stopped at its first failure", ErrHalted)
 	case errors.Is(err, fleet.ErrNotTried):
-		return ErrHalted
+		return fmt.Errorf("%w: --max-failures was reached", ErrHalted)
 	}
 	return err
 }

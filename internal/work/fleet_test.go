@@ -66,7 +66,9 @@ func TestPace(t *testing.T) {
 		"all at once":                   {Fleet{}, []int{1, 1, 1}, nil, []int{0, 0, 0}},
 		"a slow host delays no other":   {Fleet{Pace: Pace{Parallel: 2}}, []int{60, 1, 1, 1}, nil, []int{0, 0, 1, 2}},
 		"open files bound parallel":     {Fleet{Pace: Pace{Parallel: 9, Connections: 4}}, []int{1, 1, 1}, nil, []int{0, 0, 1}},
-		"a batch waits for its slowest": {Fleet{Pace: Pace{Batches: []int{2}}}, []int{1, 5, 2, 1, 1}, []int{0}, []int{0, 0, 5, 5, 7}},
+		"a batch waits for its slowest": {Fleet{Pace: Pace{Batches: []int{2}}}, []int{1, 5, 2, 1, 1}, nil, []int{0, 0, 5, 5, 7}},
+		"a failure ends the batches":    {Fleet{Pace: Pace{Batches: []int{2}}}, []int{1, 5, 1}, []int{1}, []int{0, 0, never}},
+		"all may be allowed to fail":    {Fleet{Pace: Pace{Batches: []int{1}, MaxFailures: 3}}, []int{1, 1, 1}, []int{0, 1, 2}, []int{0, 1, 2}},
 		"parallel within a batch":       {Fleet{Pace: Pace{Batches: []int{2}, Parallel: 1}}, []int{1, 1, 1}, nil, []int{0, 1, 2}},
 		"the last size repeats":         {Fleet{Pace: Pace{Batches: []int{1, 3, 2}}}, []int{1, 1, 1, 1, 1, 1, 1, 1, 1}, nil, []int{0, 1, 1, 1, 2, 2, 3, 3, 4}},
 		"a canary":                      {Fleet{Pace: Pace{Batches: []int{1, 2}, MaxFailures: 1}}, []int{1, 1, 1}, []int{0}, []int{0, never, never}},
@@ -152,7 +154,7 @@ func newPlan(t *testing.T, r launcher.Request) *launcher.Plan {
 func TestAHostThatIsStillConnectingIsSparedByAHalt(t *testing.T) {
 	plan := newPlan(t, launcher.Request{Name: "job", Line: "true"})
 	synctest.Test(t, func(t *testing.T) {
-		f := Fleet{Size: 2, Pace: Pace{MaxFailures: 1}, Host: func(index int) (*launcher.Host, error) {
+		f := Fleet{Size: 2, Pace: Pace{Batches: []int{2}}, Host: func(index int) (*launcher.Host, error) {
 			return &launcher.Host{Dialer: dialerFunc(func(context.Context) (transport.Conn, error) {
 				if time.Sleep(time.Duration(index+1) * time.Second); index == 0 {
 					return nil, errBroken

@@ -3,6 +3,7 @@ package work
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"time"
 
@@ -121,7 +122,7 @@ func Check(o launcher.CheckOptions) Task {
 
 // judged is the result of a task that wants the run to succeed.
 func judged(run launcher.Run, err error) Result {
-	result := Result{Err: err, JobFailed: run.State.Ended() && run.State != launcher.Succeeded}
+	result := Result{Err: err, JobFailed: errors.Is(run.Err(), launcher.ErrJobFailed)}
 	if run.ID != "" {
 		result.Runs = []launcher.Run{run}
 	}

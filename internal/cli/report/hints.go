@@ -90,14 +90,18 @@ func (r *Reporter) suggest(verb string, index int, run launcher.Run, flags ...st
 }
 
 func (r *Reporter) spell(verb string, index int, rest ...string) string {
-	words := slices.Concat([]string{"castoff", verb}, r.Reach(index), rest)
-	for i, word := range words {
-		words[i] = quote(word)
-	}
-	return strings.Join(words, " ")
+	return Spell(slices.Concat([]string{"castoff", verb}, r.Reach(index), rest))
 }
 
-// quote spells a word for the user's shell.
+// Spell joins words so that they can be pasted into the user's shell.
+func Spell(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = quote(word)
+	}
+	return strings.Join(quoted, " ")
+}
+
 func quote(word string) string {
 	switch {
 	case runtime.GOOS == "windows" && strings.ContainsAny(word, " \t&|<>^,;()@#{}'"):

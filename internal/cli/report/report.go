@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/castoff-cli/castoff/internal/cli/screen"
+	"github.com/castoff-cli/castoff/internal/fault"
 	"github.com/castoff-cli/castoff/internal/work"
 	"github.com/castoff-cli/castoff/launcher"
 )
@@ -65,11 +66,11 @@ func Prefix(host string) string {
 
 func (r *Reporter) prefix(index int) string { return Prefix(r.Hosts[index].Name) }
 
-// OnWarning passes on a host's warning.
+// OnWarning passes on a host's warning, even with -q.
 func (r *Reporter) OnWarning(index int, text string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.warnings[index]++; r.Quiet || !r.Verbose && r.warnings[index] > maxHostWarnings {
+	if r.warnings[index]++; !r.Verbose && r.warnings[index] > maxHostWarnings {
 		return
 	}
 	if !r.alone() && !r.Verbose {
@@ -223,11 +224,11 @@ func (r *Reporter) Finish() (code int) {
 
 // summary counts the hosts and says how to go on.
 func (r *Reporter) summary(code int) string {
-	var why, text string
+	var why, goOn, text string
 	var undone, live bool
 	for _, result := range r.results {
 		if cutShort(result) || result.Untried && why == "" {
-			why = strings.TrimPrefix(result.Err.Error(), "not tried: ") + "; "
+			why, goOn = strings.TrimPrefix(result.Err.Error(), "not tried: ")+"; ", fault.Hint(result.Err)
 		}
 		undone = undone || result.Cancelled || result.Outcome == launcher.OutcomeNotStarted || result.Outcome == launcher.OutcomeUnknown
 		state := lastRun(result).State
@@ -240,6 +241,9 @@ func (r *Reporter) summary(code int) string {
 		text += hintLine("to finish the rest, fix what failed and run the same command again")
 	} else if undone {
 		text += hintLine("to finish the rest with no second copy, run the same command with --once")
+	}
+	if !r.folded {
+		text += hintLine(goOn)
 	}
 	switch {
 	case live && r.Follow:

@@ -83,6 +83,8 @@ func exitCode(r work.Result, alone bool) int {
 		return ExitInterrupted
 	case errors.Is(r.Err, work.ErrTimeout), errors.Is(r.Err, launcher.ErrNotReady):
 		return ExitTimeout
+	case errors.Is(r.Err, work.ErrHalted):
+		return ExitFailed // unless the failure that halted the rest calls for more
 	case r.Err != nil:
 		return ExitUnable
 	case !r.JobFailed:

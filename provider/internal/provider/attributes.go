@@ -69,8 +69,6 @@ type settings struct {
 	request                           launcher.Request
 	env, envWo, fileContent, triggers map[string]string
 	envFiles, hostEnv                 []string
-	// unexpanded has a warning for each value in envFiles that a shell would have expanded.
-	unexpanded []string
 }
 
 func (s *settings) ofProvider() []group {
@@ -148,7 +146,7 @@ func (s *settings) payload() []group {
 		{"Limits, retries and reboots", []attribute{
 			define("time_limit", &r.TimeLimit, "End the payload and all its children after this long."),
 			define("idle_limit", &r.IdleLimit, "End them when the log has not grown for this long."),
-			define("log_limit", (*size)(&r.LogLimit), "Keep about this much of the log at most, and at least the newest half of that. It is a number of bytes, or has a unit: `500K`, `20M`, `1.5G`.").with(positive),
+			define("log_limit", (*size)(&r.LogLimit), "Keep about this much of the log at most, and at least the newest half of that. It is a number of bytes, or has a unit: `500K`, `20M`, `1.5G`."),
 			define("ok_codes", &r.OKCodes, "The exit codes that count as success, `[0]` by default."),
 			define("retries", &r.Retries, "Start a failed payload again, at most this many times in the run."),
 			define("retry_delay", &r.RetryDelay, "The pause before the first retry, 1s by default. It doubles, up to 5m.").with(positive),

@@ -12,12 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/docker/go-units"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
-	"github.com/castoff-cli/castoff/internal/durations"
+	"github.com/castoff-cli/castoff/internal/units"
 )
 
 // An object is the attributes of a configuration, a plan or a state, by name.
@@ -130,11 +129,9 @@ func (a attribute) parse(given string) (err error) {
 		n, err = wholeNumber(given)
 		*into = int(n)
 	case *time.Duration:
-		*into, err = durations.Parse(given)
+		*into, err = units.ParseDuration(given)
 	case *size:
-		if n, err = units.RAMInBytes(given); err != nil {
-			err = fmt.Errorf("%q is not a size such as 512K, 100M or 1.5G", given)
-		}
+		n, err = units.ParseSize(given)
 		*into = size(n)
 	default:
 		if a.choices != nil && !slices.Contains(a.choices, given) {

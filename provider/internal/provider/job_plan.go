@@ -42,9 +42,6 @@ func (j *job) ModifyPlan(_ context.Context, req resource.ModifyPlanRequest, resp
 		resp.Diagnostics.Append(s.invalid(err))
 		return
 	}
-	for _, warning := range s.unexpanded {
-		resp.Diagnostics.AddAttributeWarning(path.Root("env_file"), "Variable is not expanded", warning+".")
-	}
 	if req.State.Raw.IsNull() {
 		return
 	}

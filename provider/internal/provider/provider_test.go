@@ -34,17 +34,18 @@ func TestSchemasAreValid(t *testing.T) {
 
 // noAttribute says why a flag has none.
 var noAttribute = map[string]string{
-	"follow":       "a resource cannot print while it works",
-	"inventory":    "a resource is one host, and count or for_each makes many",
-	"limit":        "a resource is one host",
-	"parallel":     "Terraform has -parallelism",
-	"batch":        "Terraform orders the work, with depends_on",
-	"max-failures": "Terraform decides what follows a failure",
-	"host-var":     "env can differ for each instance",
-	"local":        "a state is shared between machines, and on each this would name another host",
-	"json":         "it is about the command line's output",
-	"quiet":        "it is about the command line's output",
-	"verbose":      "TF_LOG=debug shows the trace",
+	"follow":         "a resource cannot print while it works",
+	"inventory":      "a resource is one host, and count or for_each makes many",
+	"limit":          "a resource is one host",
+	"address-column": "a resource reads no inventory",
+	"parallel":       "Terraform has -parallelism",
+	"batch":          "Terraform orders the work, with depends_on",
+	"max-failures":   "Terraform decides what follows a failure",
+	"host-var":       "env can differ for each instance",
+	"local":          "a state is shared between machines, and on each this would name another host",
+	"json":           "it is about the command line's output",
+	"quiet":          "it is about the command line's output",
+	"verbose":        "TF_LOG=debug shows the trace",
 }
 
 func TestEveryFlagHasAnAttribute(t *testing.T) {
@@ -80,7 +81,7 @@ func TestEveryFieldHasAnAttribute(t *testing.T) {
 	s, _ := decode((*settings).ofJob, nil)
 	for _, fields := range []reflect.Type{reflect.TypeFor[launcher.Request](), reflect.TypeFor[fleet.Config]()} {
 		for field := range fields.Fields() {
-			if s.attributeFor(field.Name) == "" && !slices.Contains([]string{"Once", "Token", "Prompt", "Warn", "Log", "HostVars"}, field.Name) {
+			if s.attributeFor(field.Name) == "" && !slices.Contains([]string{"Once", "Token", "Prompt", "Warn", "Log", "OwnAccount"}, field.Name) {
 				t.Errorf("%v.%s has no attribute", fields, field.Name)
 			}
 		}
@@ -157,7 +158,7 @@ func TestBadSettingsNameTheirAttribute(t *testing.T) {
 		{with{"idle_limit": "soon"}, "idle_limit", "not a duration"},
 		{with{"log_limit": "much"}, "log_limit", "not a size"},
 		{with{"log_limit": 100}, "log_limit", "from 1K"},
-		{with{"log_limit": "0.1"}, "log_limit", "more than 0"},
+		{with{"log_limit": "0.1"}, "log_limit", "not a size"},
 		{with{"heartbeat": 0}, "heartbeat", "more than 0"},
 		{with{"retries": -1}, "retries", "from 0"},
 		{with{"wait": "done"}, "wait", "`exit`"},
@@ -305,7 +306,7 @@ func TestOnlySilenceOrAnotherKeyMeansThatAHostHasGone(t *testing.T) {
 	}
 }
 
-func TestAPlanWarnsOfAVariableThatIsNotExpanded(t *testing.T) {
+func TestAPlanRefusesAVariableThatAShellWouldExpand(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 	file := filepath.Join(t.TempDir(), "env")
 	if err := os.WriteFile(file, []byte("A='$HOME'\nB=$HOME\n"), 0o600); err != nil {
@@ -314,7 +315,7 @@ func TestAPlanWarnsOfAVariableThatIsNotExpanded(t *testing.T) {
 	config := valueOf(with{"host": "web-1", "name": "job", "command": "true", "ssh_config": "none", "env_file": []any{file}})
 	var resp resource.ModifyPlanResponse
 	(&job{&shared{}}).ModifyPlan(t.Context(), resource.ModifyPlanRequest{Config: tfsdk.Config{Raw: config}, Plan: tfsdk.Plan{Raw: config}}, &resp)
-	if d := resp.Diagnostics; len(d) != 1 || d.HasError() || !strings.Contains(d[0].Detail(), "env:2: B has a $") {
+	if d := resp.Diagnostics; len(d) != 1 || !d.HasError() || !strings.Contains(d[0].Detail(), "env:2: B has a $") {
 		t.Errorf("got %v", d)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -85,7 +84,7 @@ func (s *settings) newRequest() (launcher.Request, error) {
 		return r, err
 	}
 	for _, file := range s.envFiles {
-		env, err := s.readEnvFile(file)
+		env, err := envfile.Load(file, false)
 		if err != nil {
 			return r, fault.Field("env_file", err)
 		}
@@ -150,23 +149,6 @@ func entries(variables map[string]string) (all []string) {
 		all = append(all, name+"="+variables[name])
 	}
 	return all
-}
-
-func (s *settings) readEnvFile(file string) (env []string, err error) {
-	variables, err := envfile.ReadFile(file)
-	for _, v := range variables {
-		if v.Unexpanded {
-			s.unexpanded = append(s.unexpanded, v.Warning(file))
-		}
-		if v.Bare {
-			var set bool
-			if v.Value, set = os.LookupEnv(v.Name); !set {
-				return nil, fmt.Errorf("%s:%d: %s is not set in the environment", file, v.Line, v.Name)
-			}
-		}
-		env = append(env, v.Name+"="+v.Value)
-	}
-	return env, err
 }
 
 func filesOf(contents map[string]string) (fs.FS, error) {

@@ -165,4 +165,4 @@ func (v *visit) record(state object, run launcher.Run) {
 	state.set("log_path", run.LogPath)
 }
 
-func endedBadly(run launcher.Run) bool { return run.State.Ended() && run.State != launcher.Succeeded }
+func endedBadly(run launcher.Run) bool { return errors.Is(run.Err(), launcher.ErrJobFailed) }
