@@ -53,12 +53,15 @@ type Config struct {
 	SudoPassword string
 	WaitForHost  time.Duration
 	// OwnAccount says that the login's own account is meant, although an inventory
-	// asks to become another. Without it, Sudo or As, [Client.Select] refuses such a host.
+	// or ssh_config asks to become another. Without it, Sudo or As, [Client.Select] refuses such a host.
 	OwnAccount bool
 
 	// Prompt, if set, asks the user for a secret that no setting gives, once for
 	// all hosts. It must return when ctx ends.
 	Prompt func(ctx context.Context, question string) (string, error)
+	// Confirm, if set, takes the place of Prompt for the question whether to trust a
+	// new host. That has several lines, and its answer is no secret.
+	Confirm func(ctx context.Context, question string) (string, error)
 	// Warn receives what the user should know, such as a key that cannot
 	// be read. host is empty where the text is not about one host.
 	// It is called from many goroutines, and may be nil.
@@ -109,7 +112,7 @@ func (c *Config) sshOptions() ssh.Options {
 	o := ssh.Options{
 		ConfigFile: c.SSHConfig, KnownHosts: c.KnownHosts, HostKeyPolicy: c.HostKeyPolicy, HostKeys: c.HostKeys,
 		Keys: c.Keys, Password: c.Password, ConnectTimeout: c.ConnectTimeout, Prompt: c.Prompt, Warn: c.warn, Log: c.log(""),
-		KeyData: c.KeyData, KnownHostsData: c.KnownHostsData,
+		KeyData: c.KeyData, KnownHostsData: c.KnownHostsData, Confirm: c.Confirm, AccountChosen: c.OwnAccount || c.account() != "",
 	}
 	if c.ClientCert != "" && len(o.Keys) > 0 {
 		o.Keys = o.Keys[1:]
@@ -132,7 +135,7 @@ func (c *Client) Close() error { return c.ssh.Close() }
 // [ssh://|winrm://|winrms://][user@]host[:port]. It connects to nothing. Errors
 // call the spec's field "Host".
 func (c *Client) Host(spec string) (*launcher.Host, error) {
-	members, err := c.Select(Selection{Hosts: []string{spec}})
+	members, err := c.Select(Selection{Hosts: []string{spec}, For: Managing})
 	if err != nil {
 		return nil, fault.Rename(err, map[string]string{"Hosts": "Host"})
 	}

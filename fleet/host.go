@@ -12,27 +12,37 @@ import (
 	"github.com/castoff-cli/castoff/transport/ssh"
 )
 
-// open makes a host ready to be called. It connects to nothing, and may be
-// called from many goroutines.
-func (c *Client) open(h inventory.Host) (*launcher.Host, error) {
-	host := &launcher.Host{
-		Name: h.Name, Env: h.Env(),
-		OS: cmp.Or(transport.OS(h.OS), c.config.OS), Dir: c.config.Dir, Sudo: c.config.Sudo, As: c.config.As, WaitForHost: c.config.WaitForHost, OnDebug: c.config.log(h.Name),
-		OnWarning:    func(text string) { c.config.Warn(h.Name, text) },
-		SudoPassword: c.secret(cmp.Or(string(h.SudoPassword), c.config.SudoPassword), h.SudoPasswordError, "sudo password: "),
+// open makes a member's host. It connects to nothing, and may be called from many goroutines.
+func (c *Client) open(h *inventory.Host, dialer transport.Dialer) (_ *launcher.Host, err error) {
+	if dialer == nil {
+		if dialer, err = c.dialer(*h); err != nil {
+			return nil, err
+		}
 	}
-	var err error
+	o := &c.config
+	return &launcher.Host{
+		Name: h.Name, Env: h.Env(), Dialer: dialer,
+		OS: cmp.Or(transport.OS(h.OS), o.OS), Dir: o.Dir, Sudo: o.Sudo, As: o.As, WaitForHost: o.WaitForHost,
+		SudoPassword: c.secret(cmp.Or(string(h.SudoPassword), o.SudoPassword), h.SudoPasswordError, "sudo password: "),
+		OnWarning:    func(text string) { o.Warn(h.Name, text) }, OnDebug: o.log(h.Name),
+	}, nil
+}
+
+func (c *Client) dialer(h inventory.Host) (dialer transport.Dialer, err error) {
 	switch h.Transport {
 	case inventory.Local:
-		host.Dialer = local.Dialer{}
+		dialer = local.Dialer{}
 	case inventory.SSH:
-		if host.Dialer, err = c.sshHost(h); err == nil && h.PasswordError != nil && c.config.Prompt == nil {
-			host.Dialer = withoutPassword{host.Dialer, h.PasswordError}
+		if dialer, err = c.sshHost(h); h.PasswordError != nil && c.config.Prompt == nil {
+			dialer = withoutPassword{dialer, h.PasswordError}
 		}
 	default:
-		host.Dialer, err = c.winrmHost(h)
+		dialer, err = c.winrmHost(h)
 	}
-	return host, fault.Rename(err, configFields)
+	if err != nil {
+		return nil, fault.Rename(err, configFields)
+	}
+	return dialer, nil
 }
 
 // Endpoint says where the settings of a member from [Client.Select] lead, once
@@ -93,7 +103,7 @@ func (c *Config) log(host string) func(string) {
 func (c *Client) sshHost(h inventory.Host) (*ssh.Host, error) {
 	t := ssh.Target{Host: h.Address, Port: h.Port, User: cmp.Or(h.User, c.config.User), Password: string(h.Password), Jump: c.config.Jump}
 	if h.KeyFile != "" {
-		t.Keys = []string{h.KeyFile}
+		t.Keys, t.KeysFrom = []string{h.KeyFile}, h.KeyFrom
 	}
 	if h.SSHConfig != "" {
 		t.Args = []string{"-F", h.SSHConfig}

@@ -15,7 +15,7 @@ func TestAnUnreadablePasswordIsAnErrorOnlyOnceItIsAskedFor(t *testing.T) {
 		"given": {SudoPassword: "given"},
 		"typed": {Prompt: func(context.Context, string) (string, error) { return "typed", nil }},
 	} {
-		host, err := (&Client{config: c}).open(inventory.Host{Transport: inventory.Local, SudoPasswordError: vaulted})
+		host, err := (&Client{config: c}).open(&inventory.Host{Transport: inventory.Local, SudoPasswordError: vaulted}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

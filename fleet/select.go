@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"io"
 	"slices"
 
@@ -45,7 +44,7 @@ type Purpose int
 
 // The purposes.
 const (
-	Launching Purpose = iota // anything
+	Launching Purpose = iota // anything; one host with bad settings refuses them all
 	Managing                 // anything but start a job
 	Listing                  // connect to none of them
 )
@@ -57,17 +56,18 @@ func (c *Client) Select(s Selection) ([]Member, error) {
 	if err != nil {
 		return nil, fault.Field(s.source(), err)
 	}
+	dialers := make([]transport.Dialer, len(hosts))
+	if s.For == Launching {
+		if err := c.vet(hosts, s.Plan, dialers); err != nil {
+			return nil, err
+		}
+	}
 	members := make([]Member, len(hosts))
 	for i := range hosts {
 		h := &hosts[i]
-		if s.Plan != nil && len(h.Vars) > 0 {
-			if err := s.Plan.CheckHostEnv(cmp.Or(transport.OS(h.OS), c.config.OS), h.Env()); err != nil {
-				return nil, fault.Fieldf("HostVars", "--host-var, for %s: %w", h.Name, err)
-			}
-		}
 		members[i] = Member{
 			Name: h.Name, Transport: string(h.Transport), Address: h.Address, client: c, entry: h,
-			Host: func() (*launcher.Host, error) { return c.open(*h) },
+			Host: func() (*launcher.Host, error) { return c.open(h, dialers[i]) },
 		}
 	}
 	return members, nil

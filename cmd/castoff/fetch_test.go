@@ -126,7 +126,7 @@ func TestHostVarsAreCheckedBeforeAnythingConnects(t *testing.T) {
 	writeFile(t, c.home+"/hosts.csv", "host,role,big,CASTOFF_RUN\na@sim,hunter2,1,1\nb@sim,,"+strings.Repeat("hunter2", 15000)+",1\n")
 	for flags, want := range map[string]string{
 		"-i hosts.csv --host-var role":                 `role has no value for "b@sim"`,
-		"-i hosts.csv --host-var big":                  "for b@sim: the arguments and environment exceed the limit",
+		"-i hosts.csv --host-var big":                  "b@sim: --host-var: the arguments and environment exceed the limit",
 		"-i hosts.csv --host-var CASTOFF_RUN":          "castoff sets CASTOFF_RUN itself",
 		"-i hosts.csv --host-var role=hunter2":         "takes names",
 		"-i hosts.csv --host-var role -e role=hunter2": "both -e and --host-var",

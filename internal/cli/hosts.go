@@ -47,7 +47,7 @@ func (a *app) selectHosts(cmd *cobra.Command, purpose fleet.Purpose) ([]fleet.Me
 	c.Password, c.SudoPassword = os.Getenv("CASTOFF_PASSWORD"), os.Getenv("CASTOFF_SUDO_PASSWORD")
 	c.OwnAccount = cmd.Flags().Changed("sudo") && !c.Sudo
 	if a.screen.CanAsk() {
-		c.Prompt = a.screen.Ask
+		c.Prompt, c.Confirm = a.screen.Ask, a.screen.Confirm
 	}
 	c.Warn = func(_, text string) { a.warn(text) }
 	if a.Verbose {
@@ -176,6 +176,8 @@ func typed(flags []*pflag.Flag) (words []string) {
 			}
 		} else if f.Value.String() == "true" {
 			words = append(words, name)
+		} else {
+			words = append(words, name+"=false")
 		}
 	}
 	return words

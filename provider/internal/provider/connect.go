@@ -130,6 +130,8 @@ func (p *shared) checkHost(s *settings) error {
 
 func (s *settings) login() (c fleet.Config, err error) {
 	c = s.config
+	// A resource sets its account on its host, so that resources can share a client.
+	c.OwnAccount = s.given.has("sudo") || s.given.has("as")
 	switch {
 	case s.privateKey != "":
 		c.KeyData = []ssh.Key{{Private: []byte(s.privateKey), Passphrase: s.passphrase, Certificate: []byte(s.certificate)}}
