@@ -40,7 +40,7 @@ func (l *launching) glance(ctx context.Context) bool {
 	if h.conn == nil || l.run.State != Running || l.plan.request.Detach != "auto" {
 		return false
 	}
-	alive, err := powershell.Glance(ctx, h.conn, l.run.HeartbeatPath)
+	alive, err := powershell.Alive(ctx, h.conn, l.run.HeartbeatPath)
 	if err != nil {
 		h.debugf("%v; inspecting the run", err)
 		_ = h.Close() // It has failed already.

@@ -18,3 +18,18 @@ func Source(name string) string {
 	}
 	return string(text)
 }
+
+// List returns the files in a folder, such as "powershell/core", in order and
+// as Source takes them. It panics if there is no such folder.
+func List(folder string) (names []string) {
+	entries, err := files.ReadDir(folder)
+	if err != nil {
+		panic(err)
+	}
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			names = append(names, folder+"/"+entry.Name())
+		}
+	}
+	return names
+}

@@ -52,6 +52,9 @@ func TestFormat1IsStillRead(t *testing.T) {
 	if l, err := h.launch(launcher.Request{Name: "done", Line: "'ok'", Once: true}); l.Outcome != launcher.OutcomeSkipped {
 		t.Errorf("a request that had succeeded is %s, %v; want skipped", l.Outcome, err)
 	}
+	if h.finish(batch("new", "exit 0")); h.read(`.castoff\format`) != "1\n" {
+		t.Errorf("a launch has rewritten the format as %q", h.read(`.castoff\format`))
+	}
 }
 
 func TestNamesThatWindowsWouldConfuse(t *testing.T) {

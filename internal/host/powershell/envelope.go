@@ -71,12 +71,11 @@ func requestFor(call *protocol.Call) (fields []protocol.Field, contents [][]byte
 		add("files", file)
 	}
 	return append(call.Fields(),
-		protocol.Field{Name: "receiver", Value: source("receive")},
-		protocol.Field{Name: "supervisor", Value: supervisorProgram(call.Job)},
-		protocol.Field{Name: "relay", Value: relayProgram(call.Job)},
-		protocol.Field{Name: "hook", Value: hookProgram(call.Job)},
+		protocol.Field{Name: "receiver", Value: source("bootstrap/receive")},
+		protocol.Field{Name: "supervisor", Value: supervisorProgram()},
+		protocol.Field{Name: "hook", Value: source("bootstrap/boot")},
 		protocol.Field{Name: "hook_task"}, // The launcher fills it in.
-		protocol.Field{Name: "wrapper", Value: source("line", "output", "payload")},
+		protocol.Field{Name: "wrapper", Value: folders("wrapper")},
 		protocol.Field{Name: "key_argument", Value: keyArgument},
 		protocol.Field{Name: "files", List: entries},
 	), contents

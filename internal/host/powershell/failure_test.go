@@ -110,7 +110,7 @@ func TestAnAttemptThatOutlivesItsRetry(t *testing.T) {
 func TestReadyThatCannotLook(t *testing.T) {
 	t.Parallel()
 	h := overSSH(t, windows.Options{})
-	h.patch("$answer = ''\n", "$answer = ''; $State.Deadline = 0\n")
+	h.patch("$answer = ''\n", "$answer = ''; $LaunchState.Deadline = 0\n")
 	r := batch("job", `del "%CASTOFF_FILES%\..\log"`)
 	r.Ready, r.Settle = "log:up", sandbox.Patience
 	l, err := h.launch(r)
@@ -122,7 +122,7 @@ func TestReadyThatCannotLook(t *testing.T) {
 func TestLooksAtARunThatChanges(t *testing.T) {
 	t.Parallel()
 	h := overSSH(t, windows.Options{})
-	said := h.play(hostFiles(t, "request", "win32", "directory", "tail", "logs", "ready", "confirm") + `
+	said := h.play(hostFiles(t, "core/*", "verbs/logs/*", "features/ready/*", "launch/*") + `
 		$ErrorActionPreference = 'Stop'
 		function Send-Line([string]$Line) { [Console]::WriteLine($Line) }
 		function Send-Pulse { }
@@ -136,14 +136,13 @@ func TestLooksAtARunThatChanges(t *testing.T) {
 			"ready $(Test-Log $run)"
 		}
 
-		$State.Missed = $false; $State.File = ''; $State.Offset = 0; $State.Buffer = [byte[]]::new(100)
 		[IO.File]::WriteAllText($log, 'old')
 		Send-Log $run.Path
 		[IO.File]::Move($log, "$log.1"); [IO.File]::WriteAllText($log, 'longer')
 		Send-Log $run.Path
 
 		# PowerShell takes three times the settle to reach the payload, which then fails at once.
-		$State.Now = 0; $State.Deadline = 6000; $Request['settle'] = 200
+		$State = @{ Now = 0 }; $LaunchState.Deadline = 6000; $Request['settle'] = 200
 		function Get-Clock { $State.Now }
 		function Wait-Record { $State.Now += 100 }
 		function Update-Run($Run) { $Run }

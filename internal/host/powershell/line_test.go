@@ -52,7 +52,7 @@ func TestHowALineEnds(t *testing.T) {
 		{"test", "end { Test-Path play.ps1 }", 0},
 	}
 	h := overSSH(t, windows.Options{})
-	h.write("wrapper.ps1", hostFiles(t, "line", "output", "payload"))
+	h.write("wrapper.ps1", hostFiles(t, "wrapper/*"))
 	text := noisy
 	for i, c := range cases {
 		text += fmt.Sprintf("$env:CASTOFF_WORD_1 = ':%s'; $env:CASTOFF_WORD_2 = ':%s'; $Error.Clear(); .\\wrapper.ps1; \"case %d: $LASTEXITCODE.\"\n",

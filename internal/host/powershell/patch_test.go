@@ -70,10 +70,13 @@ func patched(t testing.TB, c transport.Command, pairs ...string) transport.Comma
 	return c
 }
 
-// hostFiles joins files of the host program.
-func hostFiles(t testing.TB, names ...string) (text string) {
-	for _, name := range names {
-		text += string(readFile(t, filepath.Join(sandbox.Checkout(t), "scripts", "powershell", name+".ps1")))
+// hostFiles joins the files of the host program that match the patterns.
+func hostFiles(t testing.TB, patterns ...string) (text string) {
+	for _, pattern := range patterns {
+		files, _ := filepath.Glob(filepath.Join(sandbox.Checkout(t), "scripts", "powershell", pattern+".ps1"))
+		for _, file := range files {
+			text += string(readFile(t, file))
+		}
 	}
 	return text
 }

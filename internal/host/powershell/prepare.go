@@ -70,7 +70,7 @@ func usesTimeout(job *protocol.Job) bool {
 	return false
 }
 
-// isPowerShell reports whether the host runs the payload under payload.ps1.
+// isPowerShell reports whether the host runs the payload under scripts/powershell/wrapper.
 func isPowerShell(interpreter []string) bool {
 	return len(interpreter) == 1 && powerShellName.MatchString(interpreter[0])
 }

@@ -5,6 +5,8 @@ package powershell
 import (
 	"encoding/base64"
 	"encoding/binary"
+	"path"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf16"
@@ -13,108 +15,97 @@ import (
 	"github.com/castoff-cli/castoff/scripts"
 )
 
-// sharedFiles start every program. A launcher passes them on to its supervisor.
-var sharedFiles = []string{"request", "win32", "process", "directory", "record"}
-
-// launchFiles are what a launcher and a supervisor share beyond those.
-var launchFiles = []string{"erase", "port", "queue", "spawn", "tree"}
-
-var verbFiles = map[protocol.Verb][]string{
-	protocol.Launch:  {"lock", "decide", "claim", "command", "task", "handover", "detach", "tail", "ending", "confirm", "launch"},
-	protocol.Inspect: {"tail", "ending", "inspect"},
-	protocol.Wait:    {"watch", "tail", "ending"},
-	protocol.Logs:    {"watch", "tail", "ending", "logs"},
-	protocol.Stop:    {"tree", "erase", "guard", "unhook", "stray", "stop"},
-	protocol.Cancel:  {"tree", "erase", "guard", "unhook", "stray", "stop"},
-	protocol.Remove:  {"tree", "lock", "erase", "tail", "ending", "values", "retain", "guard", "unhook", "stray", "expire", "remove"},
-	protocol.Survey:  {"survey"},
-	protocol.Values:  {"values"},
-	protocol.Fetch:   {"values", "fetch"},
+// verbFolders are what a call gets besides the core.
+var verbFolders = map[protocol.Verb][]string{
+	protocol.Launch:  {"launch"},
+	protocol.Inspect: {"verbs/status"},
+	protocol.Wait:    {"verbs/wait"},
+	protocol.Logs:    {"verbs/wait", "verbs/logs"},
+	protocol.Stop:    {"verbs/stop"},
+	protocol.Cancel:  {"verbs/stop"},
+	protocol.Remove:  {"verbs/output", "verbs/remove"},
+	protocol.Survey:  {"verbs/check"},
+	protocol.Values:  {"verbs/output"},
+	protocol.Fetch:   {"verbs/output", "verbs/fetch"},
 }
 
-// A program is PowerShell text in two parts, which run as one.
+// featureFolders leaves out what the call does not need: all has to be sent,
+// scanned for viruses and parsed.
+func featureFolders(call *protocol.Call) (names []string) {
+	switch call.Verb {
+	case protocol.Stop, protocol.Cancel, protocol.Remove:
+		return []string{"features/hook"}
+	case protocol.Launch:
+	default:
+		return nil
+	}
+	job := call.Job
+	for folder, needed := range map[string]bool{
+		"spawn":            true,
+		"features/queue":   true,
+		"features/ready":   job.ReadyKind != "",
+		"features/limits":  job.TimeLimit > 0 || job.IdleLimit > 0 || job.LogLimit > 0,
+		"features/retries": job.Repeat.Given(),
+		"features/reboot":  job.Repeat.Reboots > 0,
+		"features/hook":    job.Repeat.Reboots > 0 || job.IfRunning == "replace",
+		"verbs/stop":       job.IfRunning == "replace",
+	} {
+		if needed {
+			names = append(names, folder)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// A program is PowerShell text in two parts, which run as one. A launcher
+// passes the shared part on to its supervisor.
 type program struct{ shared, own string }
 
-// programFor leaves out the files that the call does not need: each has to be
-// sent, scanned for viruses and parsed.
+// callFiles are the part of the core that answers a client, which a supervisor does not have.
+var callFiles = []string{"core/main", "core/reply"}
+
 func programFor(call *protocol.Call, standalone bool) program {
 	p := program{
-		shared: source(sharedFiles...),
-		own:    source("main", "report", "outputs") + source(verbFiles[call.Verb]...),
-	}
-	if call.Verb == protocol.Launch {
-		p.shared += source(launchFiles...)
-		if call.Job.IfRunning == "replace" {
-			p.own += source("unhook", "stray", "stop")
-		}
-		if call.Job.IfRunning == "replace" || call.Job.Repeat.Reboots > 0 {
-			p.own += source("guard")
-		}
-		if call.Job.Repeat.Reboots > 0 {
-			p.own += source("rebootable")
-		}
-		if call.Job.ReadyKind != "" {
-			p.own += source("ready")
-		}
+		shared: folders("core") + folders(featureFolders(call)...),
+		own:    source("core/main") + folders(verbFolders[call.Verb]...),
 	}
 	// The call comes last, so that a program which is cut short does nothing.
 	if standalone {
-		p.own += source("standalone") + "Invoke-Standalone\n"
+		p.own += folders("standalone") + "Invoke-Standalone\n"
 	} else {
-		p.own += source("reply") + "Invoke-Call { Invoke-" + string(call.Verb) + " }\n"
+		p.own += source("core/reply") + "Invoke-Call { Invoke-" + string(call.Verb) + " }\n"
 	}
 	return p
 }
 
-func supervisorProgram(job *protocol.Job) string {
-	text := source("heartbeat", "flush", "retain", "conclude", "hive", "start", "supervise")
-	if job.IdleLimit > 0 || job.Repeat.Given() {
-		text += source("tail")
-	}
-	if job.IdleLimit > 0 {
-		text += source("idle")
-	}
-	if job.Repeat.Given() {
-		text += source("attempts")
-	}
-	if job.Repeat.Reboots > 0 {
-		text += source("guard", "unhook", "vault", "reboot")
-	}
-	if job.LogLimit > 0 {
-		text += source("signal", "relay")
-	}
-	return text + "Read-Request\nInvoke-Supervisor $Request['path']\n"
+// supervisorProgram follows the shared part.
+func supervisorProgram() string {
+	return folders("supervise") + "Read-Request\nInvoke-Supervisor $Request['path']\n"
 }
 
-// relayProgram follows the shared files, as a supervisor's does. Start-Relay sends its arguments.
-func relayProgram(job *protocol.Job) string {
-	if job.LogLimit == 0 {
-		return ""
+// folders joins the files of each folder in the order of their names.
+func folders(names ...string) string {
+	var all strings.Builder
+	for _, name := range names {
+		for _, file := range scripts.List("powershell/" + name) {
+			if file = name + "/" + strings.TrimSuffix(path.Base(file), ".ps1"); !slices.Contains(callFiles, file) {
+				all.WriteString(source(file))
+			}
+		}
 	}
-	return source("tail", "signal", "rotate") + "$ErrorActionPreference = 'Stop'\nInvoke-Relay" + strings.Repeat(" ($Reader.ReadString())", 4) + "\n"
-}
-
-// hookProgram is what a boot hook's task runs.
-func hookProgram(job *protocol.Job) string {
-	if job.Repeat.Reboots == 0 {
-		return ""
-	}
-	return source("boot")
+	return all.String()
 }
 
 var stripped sync.Map // from a file's name to its text
 
-// source joins files of the host program, without comment lines and indentation.
-func source(names ...string) string {
-	var all strings.Builder
-	for _, name := range names {
-		text, ok := stripped.Load(name)
-		if !ok {
-			text, _ = stripped.LoadOrStore(name, strip(scripts.Source("powershell/"+name+".ps1")))
-		}
-		all.WriteString(text.(string))
+// source returns a file of the host program, without comment lines and indentation.
+func source(name string) string {
+	text, ok := stripped.Load(name)
+	if !ok {
+		text, _ = stripped.LoadOrStore(name, strip(scripts.Source("powershell/"+name+".ps1")))
 	}
-	return all.String()
+	return text.(string)
 }
 
 // strip goes by lines alone. A test keeps here-strings and block comments to
@@ -141,7 +132,7 @@ const keyArgument = `<Objs Version="1.1.0.1" xmlns="http://schemas.microsoft.com
 // The key is not in the script, since PowerShell logs a script's text.
 func receive(mark, path, prefix, key string) string {
 	// Each character takes nearly three of a command line's 8,191.
-	script := "&{" + strings.ReplaceAll(source("receive"), " = ", "=") + "} " + literal(mark) + " " + literal(path) + " " + literal(prefix)
+	script := "&{" + strings.ReplaceAll(source("bootstrap/receive"), " = ", "=") + "} " + literal(mark) + " " + literal(path) + " " + literal(prefix)
 	line := "powershell.exe " + shellOptions + " -EncodedCommand "
 	if key == "" {
 		return line + encode(script)

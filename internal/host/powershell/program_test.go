@@ -1,7 +1,6 @@
 package powershell
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -15,75 +14,60 @@ import (
 // An assembly is a program as a host runs it.
 type assembly struct {
 	text string
-	// fields are the names in its request.
-	fields []string
-	// unreached are the functions that it calls only for an option that it was not given.
-	unreached []string
+	// fields are the names in its request, and given those that are not empty.
+	fields, given []string
 }
 
 func assemble(call *protocol.Call, standalone bool) (a assembly) {
 	p := programFor(call, standalone)
-	a.text = p.shared + p.own
+	// PowerShell ignores case, and these tests do not.
+	verb := string(call.Verb)
+	a.text = p.shared + strings.Replace(p.own, "Invoke-"+verb, "Invoke-"+strings.ToUpper(verb[:1])+verb[1:], 1)
 	fields, _ := requestFor(call)
 	for _, f := range fields {
 		a.fields = append(a.fields, f.Name)
+		if !f.Empty() && f.Value != "0" {
+			a.given = append(a.given, f.Name)
+		}
 	}
 	return a
 }
 
-// assemblies returns every program that can be put together.
+// assemblies returns the program of each verb, and those of launches with each feature and with all.
 func assemblies() map[string]assembly {
 	all := map[string]assembly{}
-	for verb := range verbFiles {
+	for verb := range verbFolders {
 		if verb != protocol.Launch {
 			all[string(verb)] = assemble(&protocol.Call{Verb: verb}, false)
 		}
 	}
-	for _, job := range []*protocol.Job{{}, {IfRunning: "replace"}, {ReadyKind: "log"}, {IfRunning: "replace", ReadyKind: "log", IdleLimit: 1, LogLimit: 1},
-		{Repeat: protocol.Repeat{Retries: 1}}, {ReadyKind: "log", Repeat: protocol.Repeat{Reboots: 1}}, {IfRunning: "replace", IdleLimit: 1, Repeat: protocol.Repeat{Reboots: 1}},
+	for options, set := range map[string]func(*protocol.Job){
+		"":               func(*protocol.Job) {},
+		" --if-running":  func(j *protocol.Job) { j.IfRunning = "replace" },
+		" --ready":       func(j *protocol.Job) { j.ReadyKind = "log" },
+		" --time-limit":  func(j *protocol.Job) { j.TimeLimit = 1 },
+		" --idle-limit":  func(j *protocol.Job) { j.IdleLimit = 1 },
+		" --log-limit":   func(j *protocol.Job) { j.LogLimit = 1 },
+		" --retries":     func(j *protocol.Job) { j.Repeat.Retries = 1 },
+		" --reboots":     func(j *protocol.Job) { j.Repeat.Reboots = 1 },
+		" with them all": func(j *protocol.Job) { j.IfRunning, j.ReadyKind, j.LogLimit, j.Repeat.Reboots = "replace", "log", 1, 1 },
 	} {
-		call := &protocol.Call{Verb: protocol.Launch, Job: job}
-		options := fmt.Sprintf(" with --if-running %q --ready %q", job.IfRunning, job.ReadyKind)
-		var unreached []string
-		if job.Repeat.Given() {
-			options += fmt.Sprint(job.Repeat)
-		} else {
-			unreached = []string{"Open-Outlet", "Invoke-Attempt"}
+		call := &protocol.Call{Verb: protocol.Launch, Job: &protocol.Job{}}
+		set(call.Job)
+		launch, shared := assemble(call, false), programFor(call, false).shared
+		all["launch"+options], all["standalone"+options] = launch, assemble(call, true)
+		fields := slices.Concat(launch.fields, handedOver())
+		all["supervisor"+options] = assembly{shared + supervisorProgram(), fields, launch.given}
+		if call.Job.LogLimit > 0 {
+			all["relay"+options] = assembly{shared + "Invoke-Relay\n", fields, nil}
 		}
-		if job.Repeat.Reboots == 0 {
-			unreached = append(unreached, "Get-Vault", "Initialize-Hook", "Send-Casualty",
-				"Enter-Vault", "Save-Event", "Request-Reboot", "Resume-Run", "Save-Ending", "Remove-Vault", "Exit-Vault")
-		}
-		for name, standalone := range map[string]bool{"launch": false, "standalone": true} {
-			a := assemble(call, standalone)
-			a.unreached = slices.Clone(unreached)
-			if job.IfRunning == "" {
-				a.unreached = append(a.unreached, "Stop-Run", "Assert-Ended")
-			}
-			if job.ReadyKind == "" {
-				a.unreached = append(a.unreached, "Initialize-Ready", "Assert-Unready", "Wait-Ready")
-			}
-			all[name+options] = a
-		}
-		supervisor := assembly{
-			text:   programFor(call, false).shared + supervisorProgram(job),
-			fields: append(assemble(call, false).fields, handedOver()...),
-		}
-		if job.LogLimit == 0 {
-			supervisor.unreached = []string{"Test-Idle", "Start-Relay", "Wait-Relay"}
-		} else {
-			// It never waits as the others do.
-			all["relay"] = assembly{programFor(call, false).shared + relayProgram(job), supervisor.fields, []string{"Send-Pulse", "Send-Line"}}
-		}
-		supervisor.unreached = append(supervisor.unreached, unreached...)
-		all["supervisor"+options] = supervisor
 	}
 	return all
 }
 
 // handedOver returns the fields that New-Handover adds to a supervisor's request.
 func handedOver() []string {
-	_, table, _ := strings.Cut(source("handover"), "$fields = @{")
+	_, table, _ := strings.Cut(source("launch/handover"), "$fields = @{")
 	table, _, _ = strings.Cut(table, "}")
 	return captures(`(\w+) = `, table)
 }
@@ -96,27 +80,112 @@ func captures(pattern, text string) (found []string) {
 	return found
 }
 
-// A program holds only some of the files, and PowerShell finds a missing
+// functions returns the text of each function, and under "" what is outside them.
+func functions(t *testing.T, text string) map[string]string {
+	found, name, depth := map[string]string{}, "", 0
+	for line := range strings.Lines(text) {
+		if rest, ok := strings.CutPrefix(line, "function "); ok && depth == 0 {
+			if name = regexp.MustCompile(`^[\w-]+`).FindString(rest); found[name] != "" {
+				t.Errorf("%s is defined twice", name)
+			}
+		}
+		found[name] += line
+		if depth += strings.Count(line, "{") - strings.Count(line, "}"); depth == 0 {
+			name = ""
+		}
+	}
+	return found
+}
+
+// commandName leaves out the last line that Start-Relay gives to another program.
+const commandName = `(?:^|[^}\w])([A-Z][a-z]+(?:To)?-[A-Z][a-z]\w*)`
+
+// reached returns the part of the program that its last line can lead to.
+func (a assembly) reached(t *testing.T) (text string) {
+	defined := functions(t, a.text)
+	for names := []string{""}; len(names) > 0; names = names[1:] {
+		text += defined[names[0]]
+		names = append(names, captures(commandName, defined[names[0]])...)
+		delete(defined, names[0])
+	}
+	return text
+}
+
+// attached are the functions through which a feature joins in, each with the fields that ask for it.
+var attached = map[string]string{
+	"Stop-Run": "if_running", "Assert-Ended": "if_running",
+	"Initialize-Ready": "ready", "Assert-Unready": "ready", "Assert-PortFree": "ready", "Wait-Ready": "ready",
+	"Watch-Limit": "time_limit idle_limit", "Test-Late": "time_limit", "Stop-Overdue": "time_limit idle_limit",
+	"Start-Relay": "log_limit", "Wait-Relay": "log_limit", "Invoke-Attempt": "attempts",
+	"Get-Vault": "reboots", "Initialize-Hook": "reboots", "Send-Casualty": "reboots", "Enter-Vault": "reboots", "Save-Event": "reboots",
+	"Request-Reboot": "reboots", "Resume-Run": "reboots", "Save-Ending": "reboots", "Remove-Vault": "reboots", "Exit-Vault": "reboots",
+}
+
+// A program holds only some of the folders, and PowerShell finds a missing
 // function only on reaching the call. Of two definitions it takes the last.
 func TestProgramsAreComplete(t *testing.T) {
 	cmdlets := []string{"Set-StrictMode", "New-CimInstance", "Invoke-CimMethod"}
+	reachedByAny := map[string]bool{}
 	for name, a := range assemblies() {
-		defined := captures(`(?m)^function ([\w-]+)`, a.text)
-		for i := 1; i < len(defined); i++ {
-			if defined[i] == defined[i-1] {
-				t.Errorf("%s defines %s twice", name, defined[i])
-			}
-		}
-		known := slices.Concat(defined, cmdlets, a.unreached)
-		for _, used := range slices.Compact(captures(`\b([A-Z][a-z]+-[A-Z][a-z]\w*)`, a.text)) {
-			if !slices.Contains(known, used) {
+		defined, reached := functions(t, a.text), a.reached(t)
+		for _, used := range slices.Compact(captures(commandName, reached)) {
+			wanted := attached[used] == "" || slices.ContainsFunc(strings.Fields(attached[used]), func(field string) bool { return slices.Contains(a.given, field) })
+			if defined[used] == "" && wanted && !slices.Contains(cmdlets, used) {
 				t.Errorf("%s lacks %s", name, used)
 			}
+		}
+		for function, text := range defined {
+			reachedByAny[function] = reachedByAny[function] || strings.Contains(reached, text)
 		}
 		if regexp.MustCompile(`[^\n -~]`).MatchString(a.text) {
 			t.Errorf("%s is not ASCII", name)
 		}
 	}
+	for function, reached := range reachedByAny {
+		if !reached {
+			t.Errorf("nothing calls %s", function)
+		}
+	}
+}
+
+// What functions change is in tables, since scope modifiers mean different things under different callers.
+// A function sees its callers' variables, whatever their case, so a local one would hide one of a file.
+func TestSharedVariablesAreDeclared(t *testing.T) {
+	var everything, outside string
+	for _, file := range scriptFiles(t) {
+		if !strings.Contains(file, "bootstrap") && !strings.Contains(file, "wrapper") {
+			text := strip(read(t, file))
+			everything, outside = everything+text, outside+functions(t, text)[""]
+		}
+	}
+	for _, use := range slices.Compact(captures(`\$(\w+State\.\w+)`, everything)) {
+		table, key, _ := strings.Cut(use, ".")
+		if !regexp.MustCompile(`(?m)^\$` + table + ` = @\{.* ` + key + ` = `).MatchString(outside) {
+			t.Errorf("$%s is not declared", use)
+		}
+	}
+	for _, name := range slices.Compact(captures(`(?m)^\$(\w+) = `, outside)) {
+		if sets := captures(`(?i)(\$`+name+` (?:=|in) |\]\$`+name+`[,)])`, everything); len(sets) > 1 {
+			t.Errorf("$%s is set more than once: %q", name, sets)
+		}
+	}
+}
+
+func scriptFiles(t *testing.T) []string {
+	files, _ := filepath.Glob("../../../scripts/powershell/*/*.ps1")
+	deeper, _ := filepath.Glob("../../../scripts/powershell/*/*/*.ps1")
+	if len(files) == 0 || len(deeper) == 0 {
+		t.Fatal("there are no scripts")
+	}
+	return append(files, deeper...)
+}
+
+func read(t *testing.T, file string) string {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
 }
 
 // A field that was not sent reads as empty, even in strict mode.
@@ -128,7 +197,7 @@ func TestProgramsReadTheFieldsThatAreSent(t *testing.T) {
 			sent[field] = true
 		}
 		// Only Read-Request and Get-List take the name from a variable, and Write-Request copies all.
-		text := strings.NewReplacer("$Request[$name] = $from.", "", "([string]$Request[$Name]).Split", "", "$Request.GetEnumerator()", "").Replace(a.text)
+		text := strings.NewReplacer("$Request[$name] = $from.", "", "([string]$Request[$Name]).Split", "", "$Request.GetEnumerator()", "").Replace(a.reached(t))
 		for _, field := range slices.Compact(captures(`(?i)\$Request\['([^']*)'\]|Get-List ([^\s)]+)|(\$Request[.\[]\S*)`, text)) {
 			if read[field] = true; !slices.Contains(a.fields, field) {
 				t.Errorf("%s reads the field %s, which it is not sent", name, field)
@@ -156,16 +225,8 @@ func TestStripDamagesNoBlock(t *testing.T) {
 			t.Errorf("the check lets this through: %q", planted)
 		}
 	}
-	files, _ := filepath.Glob("../../../scripts/powershell/*.ps1")
-	if len(files) == 0 {
-		t.Fatal("there are no scripts")
-	}
-	for _, file := range files {
-		text, err := os.ReadFile(file)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, block := range damaged(string(text)) {
+	for _, file := range scriptFiles(t) {
+		for _, block := range damaged(read(t, file)) {
 			t.Errorf("%s: strip drops the indentation, empty lines or # lines of\n%s", filepath.Base(file), block)
 		}
 	}
@@ -173,8 +234,8 @@ func TestStripDamagesNoBlock(t *testing.T) {
 
 // Wine has neither integrity levels nor .NET Framework, so these are checked in the text.
 func TestWhatOnlyWindowsWouldShow(t *testing.T) {
-	supervisor := assemblies()[`supervisor with --if-running "" --ready ""`].text
-	if !regexp.MustCompile(`(?s)\['system'\].*'S:\(ML;;NW;;;HI\)'.*CreateJobObjectW\(\(New-Security \$Login \$label\)`).MatchString(supervisor) {
+	supervisor := assemblies()["supervisor"].text
+	if !regexp.MustCompile(`(?s)\['system'\].*'S:\(ML;;NW;;;HI\)'.*CreateJobObjectW\(\(New-Security "\$\(Get-PrivateSddl \$Login\)\$label"\)`).MatchString(supervisor) {
 		t.Error("SYSTEM's job object needs a label that lets an administrator end it")
 	}
 	if !regexp.MustCompile(`(?s)\nLock-Hive .*Request-Line \$Path "supervisor `).MatchString(supervisor) {

@@ -79,7 +79,7 @@ func (h *host) leftNothing(boots int, runs ...launcher.Run) {
 			h.t.Errorf("%s has left its vault", run.Name)
 		}
 	}
-	if tasks, format := h.RegisteredTasks(h.t), h.read(`.castoff\format`); len(tasks) > 0 || format != "1\n" || h.State(h.t).Boots != boots {
+	if tasks, format := h.RegisteredTasks(h.t), h.read(`.castoff\format`); len(tasks) > 0 || format != "1.1\n" || h.State(h.t).Boots != boots {
 		h.t.Errorf("%d tasks are left, the format is %q, and there were %d reboots, want %d", len(tasks), format, h.State(h.t).Boots, boots)
 	}
 }
@@ -263,7 +263,7 @@ func TestRebootThatSomeoneElseHasAskedFor(t *testing.T) {
 	h.began("begun", "1.1 2.1")
 
 	// This shutdown is given up, and the next request is refused.
-	rebootable(h, "Wait-Pause $Path 30000", "Wait-Pause $Path 10", `Invoke-Tool shutdown.exe "`, `Invoke-Tool cmd.exe "/c exit $(if ($State['Twice']) { 5 } else { ($State.Twice = 1115) })& rem `)
+	rebootable(h, "Wait-Pause $Path 30000", "Wait-Pause $Path 10", `Invoke-Tool shutdown.exe "`, `Invoke-Tool cmd.exe "/c exit $(if ($RebootState['Twice']) { 5 } else { ($RebootState.Twice = 1115) })& rem `)
 	h.start(stages("abandoned", 1, "1.1 3010"))
 	h.leftNothing(1, scheduled, begun, h.ends("abandoned", launcher.Failed, "refused to reboot"))
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/castoff-cli/castoff/transport"
 )
 
-// uploadPrefix starts the name of an uploaded request. main.ps1 sweeps up old ones by it.
+// uploadPrefix starts the name of an uploaded request. core/main.ps1 sweeps up old ones by it.
 const uploadPrefix = ".castoff-request-"
 
 var errSudo = errors.New("there is no --sudo on Windows; to run the payload as SYSTEM, use --system")
@@ -24,7 +24,7 @@ func Send(ctx context.Context, conn transport.Conn, call *protocol.Call, stdout,
 		return 0, notSent{errSudo}
 	}
 	e := newEnvelope(call, false)
-	var said complaints
+	var said stderrText
 	command := transport.Command{Stdout: stdout, Stderr: &said}
 
 	// PowerShell 5.1 can lose input that comes through the pipes of Windows'

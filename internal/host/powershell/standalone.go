@@ -33,7 +33,7 @@ func Standalone(call *protocol.Call) ([]byte, error) {
 	text.WriteString(`@set "CASTOFF_LAUNCHER=%~f0"` + "\n")
 	// With -EncodedCommand, PowerShell would write its own errors as XML.
 	text.WriteString(`@"%SystemRoot%\System32\WindowsPowerShell\v1.0\powershell.exe" ` + shellOptions +
-		` -Command "&{` + strings.ReplaceAll(source("receive"), "\n", ";") + `} castoff $env:CASTOFF_LAUNCHER ` + literal(prefix) + "\"\n")
+		` -Command "&{` + strings.ReplaceAll(source("bootstrap/receive"), "\n", ";") + `} castoff $env:CASTOFF_LAUNCHER ` + literal(prefix) + "\"\n")
 	text.WriteString("@if %errorlevel% neq 0 exit /b %errorlevel%\n")
 	text.WriteString("@endlocal\n")
 	return text.Bytes(), nil

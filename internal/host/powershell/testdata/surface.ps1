@@ -19,7 +19,6 @@ foreach ($node in $parsed.Nodes) {
         ParameterAst { $own["variable $($node.Name.VariablePath.UserPath)"] = $true }
         ForEachStatementAst { $own["variable $($node.Variable.VariablePath.UserPath)"] = $true }
         AssignmentStatementAst {
-            if ($node.Left -match '^\$State\.(\w+)$') { $own["property $($Matches[1])"] = $true }
             foreach ($match in [regex]::Matches($node.Left, '\$(?:private:)?(\w+)(,|$)')) { $own["variable $($match.Groups[1])"] = $true }
         }
     }

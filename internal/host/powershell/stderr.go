@@ -1,0 +1,61 @@
+package powershell
+
+import (
+	"encoding/xml"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/castoff-cli/castoff/internal/host/protocol"
+)
+
+// keptStderr is room for any error, with the progress records before it.
+const keptStderr = 64 << 10
+
+// stderrText takes PowerShell's standard error, which under -EncodedCommand is
+// CLIXML with plain text around it. It keeps the start, which names the cause.
+type stderrText struct {
+	text  []byte
+	bound protocol.Noise
+}
+
+func (c *stderrText) Write(p []byte) (int, error) {
+	c.text = append(c.text, p[:min(len(p), keptStderr-len(c.text))]...)
+	return c.bound.Write(p)
+}
+
+var (
+	clixmlDocument = regexp.MustCompile(`(?s)#< CLIXML|<Objs\b.*?(</Objs>|\z)`)
+	clixmlError    = regexp.MustCompile(`<S S="(?i:error)">[^<]*</S>`)
+	clixmlEscape   = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
+	colorCode      = regexp.MustCompile("\x1b\\[[0-9;]*m")
+	// An error quotes the script, and then gives its category and its id.
+	errorDetail = regexp.MustCompile(`(?m)^(At line:\d+ char:\d+|\+ .*|\s+\+ CategoryInfo .*)\r?$`)
+)
+
+// String returns the errors as text, without PowerShell's quotation of the script.
+func (c *stderrText) String() string {
+	text := clixmlDocument.ReplaceAllStringFunc(string(c.text), func(document string) string {
+		var all strings.Builder
+		// Element by element, since a document is unfinished until PowerShell exits.
+		for _, element := range clixmlError.FindAllString(document, -1) {
+			var line string
+			if xml.Unmarshal([]byte(strings.ToValidUTF8(element, "?")), &line) == nil {
+				all.WriteString(clixmlEscape.ReplaceAllStringFunc(line, unescape))
+			}
+		}
+		return all.String()
+	})
+	return errorDetail.ReplaceAllString(colorCode.ReplaceAllString(text, ""), "")
+}
+
+func unescape(escape string) string {
+	unit, _ := strconv.ParseUint(escape[2:6], 16, 16) // The pattern has checked it.
+	return string(rune(unit))
+}
+
+// The words of receive.ps1, PowerShell's id for the error, and what cmd.exe says of a program.
+var antivirus = regexp.MustCompile(`blocked by (your )?antivirus software|ScriptContainedMaliciousContent|contains a virus or potentially unwanted`)
+
+// Blocked reports whether what a host said shows a block by antivirus software.
+func Blocked(said string) bool { return antivirus.MatchString(said) }

@@ -1,0 +1,59 @@
+# The reply: marked lines of ASCII, which no code page or outer shell can damage.
+# A program without a client has standalone/ or supervise/heartbeat.ps1 in its place.
+
+$ReplyStream = [Console]::OpenStandardOutput()
+$ReplyState = @{ Tick = 0 }
+
+function Send-Line([string]$Line) {
+    if ($Line -cmatch '[^ -$&-~]') {
+        $escaped = [Text.StringBuilder]::new()
+        foreach ($byte in $Utf8.GetBytes($Line)) {
+            if ($byte -lt 32 -or $byte -gt 126 -or $byte -eq 37) { [void]$escaped.Append('%' + $byte.ToString('X2')) }
+            else { [void]$escaped.Append([char]$byte) }
+        }
+        $Line = $escaped.ToString()
+    }
+    $bytes = $Utf8.GetBytes("::${Mark}:: $Line`n")
+    $ReplyStream.Write($bytes, 0, $bytes.Length)
+}
+
+# .NET's console stream hides a broken pipe, which is the very thing a tick is to find.
+function Send-Pulse {
+    $now = Get-Clock
+    if (-not $ReplyState.Tick) { $ReplyState.Tick = $now + 200 }
+    if ($now -lt $ReplyState.Tick) { return }
+    $ReplyState.Tick = $now + 200
+    $api = Get-Win32
+    $bytes = $Utf8.GetBytes("::${Mark}:: tick`n")
+    if ($api::WriteFile($api::GetStdHandle(-11), $bytes, $bytes.Length, [byte[]]::new(4), [IntPtr]::Zero)) { return }
+    if (-not $CallState.Persist) { Exit-Call unknown 'the client has gone' }
+}
+
+# Format-Output returns the line for a run's block, or nothing. One without its full stop could not be read.
+function Format-Output([string]$Path) {
+    try { $bytes = (Read-Output $Path).ToArray() } catch { return 'output' }
+    if ($bytes.Length) { return "output $([BitConverter]::ToString($bytes).Replace('-', ''))." }
+}
+
+# Send-Block reports a run. Known is for Get-Ahead.
+function Send-Block([hashtable]$Run, [string[]]$Tail, [hashtable]$Known = @{}) {
+    $lines = @("run $($Run.Job) $($Run.Id)", "path $($Run.Path)")
+    foreach ($line in $Run.Lines) { $lines += "record $line" }
+    if ((Read-Text "$($Run.Path)\about") -match '^(.*)\n(.*)\n') { $lines += "command $($Matches[1])", "by $($Matches[2])" }
+    if ($Run.Supervisor) { $lines += 'fact supervisor' }
+    if ($Run.Payload) { $lines += 'fact payload' }
+    if ($Run.Launcher) { $lines += 'fact launcher' }
+    if (-not $Run.Record['exit']) {
+        if (-not $Run.Live -or ($Run.Launcher -and $Run.Record['hook'])) {
+            $boot = Get-Word $Run created 2
+            if (-not (Test-Entry "$($Run.Path)\record")) { $lines += 'fact deleted' }
+            elseif ($boot -and $boot -ne (Get-Boot)) { $lines += 'fact rebooted' }
+        }
+        if ($beat = Get-Beat $Run.Path) { $lines += "fact beat $beat $([Math]::Max([long]0, (Get-Clock) - $beat))" }
+        if ($place = Get-Place $Run $Known) { $lines += "fact ahead $place", "fact now $(Get-Time)" }
+    }
+    foreach ($line in $Tail) { $lines += "tail $line" }
+    if ($Request['outputs']) { $lines += @(Format-Output $Run.Path) }
+    foreach ($line in $lines) { Send-Line $line }
+    Send-Line 'end'
+}

@@ -1,0 +1,37 @@
+# --reboots: asking for the reboot.
+
+# Wait-Launcher gives the launcher time to answer, and its session time to end, and says whether
+# the run is to go on. A client that waits for --ready comes back by itself.
+function Wait-Launcher([string]$Path) {
+    if ($Request['method'] -eq 'boot') { return Wait-Pause $Path 100 }
+    $deadline = Get-Deadline 3000
+    if ($Request['ready'] -and -not $Request['in_place'] -and -not $Request['hash']) { $deadline = 0 }
+    while ((Get-Clock) -lt $deadline -and (Test-Alive $Request['launcher'].Split([char]32) 0)) {
+        if (-not (Wait-Pause $Path 50)) { return $false }
+    }
+    return Wait-Pause $Path 500
+}
+
+# Request-Reboot returns when the shutdown has begun, or the run is to end.
+function Request-Reboot([string]$Path, [string]$Code) {
+    if ($SupervisorState.Stage -gt [int]$Request['reboots']) {
+        return Write-Failure $Path limit "stage $($SupervisorState.Stage) asked for a reboot, and --reboots allows $($Request['reboots'])"
+    }
+    try {
+        # The stage counts as done only once all that it wrote is on disk.
+        Save-Disk $Path
+        Add-Event $Path "reboot $Code"
+    } catch { return Write-Failure $Path refused "the request for a reboot cannot be saved: $(Get-Cause $_)" }
+    $RetryState.Next = 'reboot'
+    if (-not (Wait-Launcher $Path)) { return }
+    do {
+        # The reason is "Application: Maintenance (Planned)".
+        $why = Invoke-Tool shutdown.exe "/r /t 0 /f /d p:4:1 /c `"castoff job $($Request['name'])`"" (Get-Deadline 6000)
+        # With 1190 someone has scheduled a shutdown, which is not ours to cancel, and may come in time.
+        if ($why -and $why -notmatch ' with (1115|1190):' -and -not (Test-Shutdown)) { return Write-Failure $Path refused "the host refused to reboot: $why" }
+        if (-not (Wait-Pause $Path 30000)) { return }
+        # With 1115 one has begun. It may be slow, or be given up, and only asking again tells which.
+    } while ($why -match ' with 1115:')
+    if ($why -match ' with 1190:') { return Write-Failure $Path refused "the host refused to reboot: $why" }
+    Write-Failure $Path late 'the host has not begun to reboot after 5 minutes'
+}
