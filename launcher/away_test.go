@@ -131,17 +131,3 @@ func TestAWaitForReadinessPassesOffNothingOldAsCurrent(t *testing.T) {
 		})
 	}
 }
-
-func TestCheckSaysThatItLeftItsProbe(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var warnings []string
-		host := &Host{
-			Dialer:    &restarting{scripted: scripted{replies: []string{hello + "done", hello + running + "outcome started ID;done"}}, away: time.Hour},
-			OnWarning: func(text string) { warnings = append(warnings, text) },
-		}
-		_, err := host.Check(t.Context(), CheckOptions{})
-		if !errors.Is(err, errAway) || len(warnings) != 1 || !strings.Contains(warnings[0], "castoff-check-") {
-			t.Errorf("got %v, with the warnings %q", err, warnings)
-		}
-	})
-}

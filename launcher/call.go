@@ -221,13 +221,15 @@ func (h *Host) isWindows(ctx context.Context) bool {
 // ask makes a call that waits for nothing, and may be made twice. It makes it
 // again if a connection that had been idle turns out to be dead, or while the
 // host is away and the patience lasts: a job may be restarting sshd or WinRM.
-func (h *Host) ask(ctx context.Context, c protocol.Call, patience time.Duration, onLine func(kind, text string)) (runs []*protocol.Facts, err error) {
+func (h *Host) ask(ctx context.Context, c protocol.Call, patience time.Duration, onLine func(kind, text string)) ([]*protocol.Facts, error) {
+	return h.askWith(ctx, c, patience, func() *exchange { return &exchange{patience: replyTimeout + c.Grace, onLine: onLine, tail: c.Tail} })
+}
+
+func (h *Host) askWith(ctx context.Context, c protocol.Call, patience time.Duration, fresh func() *exchange) (runs []*protocol.Facts, err error) {
 	p, idle := h.newPursuit(), h.conn != nil
 	p.allow(patience)
 	err = p.run(ctx, func() (bool, error) {
-		x, err := h.call(ctx, c, nil, func() *exchange {
-			return &exchange{patience: replyTimeout + c.Grace, onLine: onLine, tail: c.Tail}
-		})
+		x, err := h.call(ctx, c, nil, fresh)
 		dead := idle && isLost(err) && !x.hello
 		switch runs, idle = x.runs, false; {
 		case dead:

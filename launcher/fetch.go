@@ -61,13 +61,7 @@ func (h *Host) fetch(ctx context.Context, ref Ref, dir string, o FetchOptions) (
 		to = download.New(dir, cmp.Or(o.MaxBytes, defaultFetchBytes), h.warn)
 		return fetchExchange(to, &run)
 	}
-	p, idle := h.newPursuit(), h.conn != nil
-	err = p.run(ctx, func() (bool, error) {
-		x, err := h.call(ctx, c, nil, fresh)
-		dead := idle && isLost(err) && !x.hello
-		idle = false
-		return dead, err
-	})
+	_, err = h.askWith(ctx, c, 0, fresh)
 	switch {
 	case to.Err() != nil:
 		err = to.Err() // The call's own would blame the connection.

@@ -68,6 +68,11 @@ type Host struct {
 	mayReboot bool
 	// vigil is set while that run waits for its hook.
 	vigil vigil
+	// stopped is the job that was last stopped.
+	stopped struct {
+		name string
+		at   time.Time
+	}
 	// What sudo has been found to need.
 	password string
 	terminal bool

@@ -52,6 +52,9 @@ var errNoRun = fmt.Errorf("%w: it reports no run", protocol.ErrGarbled)
 // that survive are an error, which comes with the runs.
 func (h *Host) Stop(ctx context.Context, ref Ref, grace time.Duration) ([]Run, error) {
 	runs, err := h.change(ctx, ref, protocol.Stop, max(grace, 0))
+	if err == nil {
+		h.stopped.name, h.stopped.at = ref.Name, time.Now()
+	}
 	return runs, during("stop", ref.Name, err)
 }
 

@@ -55,6 +55,8 @@ type Run struct {
 	ExitCode *int64
 	// HeartbeatAge is set while the supervisor lives.
 	HeartbeatAge *time.Duration
+	// Beat is set with it, and changes with every heartbeat.
+	Beat string
 	// OutputAge is how long ago the log last grew. [Host.List] and [Host.Status]
 	// set it while the payload lives.
 	OutputAge *time.Duration
@@ -134,7 +136,7 @@ func newRun(f *protocol.Facts) Run {
 		r.LogPath, r.HeartbeatPath = f.Path+separator+"log", f.Path+separator+"heartbeat"
 	}
 	if !r.State.Ended() && f.Beat != "" {
-		r.HeartbeatAge = new(f.BeatAge)
+		r.HeartbeatAge, r.Beat = new(f.BeatAge), f.Beat
 	}
 	if !r.State.Ended() && f.PID == 0 {
 		r.Position, r.Ahead = f.WaitingAhead+1, f.Ahead

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/castoff-cli/castoff/launcher"
+	"github.com/castoff-cli/castoff/internal/check"
 )
 
 // commands builds the verbs. Their text is the source of the manual.
@@ -107,7 +107,7 @@ func (a *app) waitCommand() *cobra.Command {
 }
 
 func (a *app) checkCommand() *cobra.Command {
-	var o launcher.CheckOptions
+	var o check.Options
 	cmd := &cobra.Command{
 		Use:         "check",
 		Annotations: synopsis("HOSTS [--full]"),

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/castoff-cli/castoff/internal/fault"
 	"github.com/castoff-cli/castoff/internal/units"
 	"github.com/castoff-cli/castoff/internal/work"
 	"github.com/castoff-cli/castoff/launcher"
@@ -16,9 +15,9 @@ import (
 
 // manageOptions are the flags of status, stop and rm.
 type manageOptions struct {
-	list                 launcher.ListOptions
-	missingOK, stopFirst bool
-	olderThan            time.Duration
+	list      launcher.ListOptions
+	removal   launcher.RemoveOptions
+	missingOK bool
 }
 
 func (a *app) statusCommand() *cobra.Command {
@@ -114,7 +113,7 @@ With --older-than, it removes the job, or with no NAME every job, whose runs all
 		Example: `castoff rm -H ops@web-1 bootstrap --stop --missing-ok
 castoff rm -i hosts.ini --older-than 7d`,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if a.olderThan > 0 {
+			if a.removal.OlderThan > 0 {
 				return a.anyJob(cmd, args)
 			}
 			return a.oneJob(cmd, args)
@@ -122,8 +121,8 @@ castoff rm -i hosts.ini --older-than 7d`,
 		RunE: a.remove,
 	})
 	g := group{cmd, groupOwn}
-	g.add("older-than", "", age(&a.olderThan), "remove only jobs that ended at least D ago, with a unit as in 7d, and keep what --once remembers")
-	g.toggle("stop", "", &a.stopFirst, "stop the job first")
+	g.add("older-than", "", age(&a.removal.OlderThan), "remove only jobs that ended at least D ago, with a unit as in 7d, and keep what --once remembers")
+	g.toggle("stop", "", &a.removal.Stop, "stop the job first")
 	a.stopFlags(g)
 	return cmd
 }
@@ -140,16 +139,16 @@ func age(p *time.Duration) *value {
 }
 
 func (a *app) remove(cmd *cobra.Command, _ []string) error {
-	task, results := work.Remove(a.job), removeResults
-	switch {
-	case a.stopFirst && a.olderThan > 0:
-		return fault.Hintf("--older-than takes only jobs that have ended and have no process", "--stop and --older-than cannot be used together")
-	case a.stopFirst:
-		task = work.StopAndRemove(a.job, a.grace)
-	case cmd.Flags().Changed("grace"):
-		return errors.New("--grace applies to rm only with --stop")
-	case a.olderThan > 0:
-		task, results.Empty = work.RemoveOlder(a.job, a.olderThan), "had nothing to remove"
+	a.removal.Grace = a.grace
+	if err := a.removal.Validate(a.job); err != nil {
+		return err
 	}
-	return a.onHosts(cmd, a.allowMissing(task), results)
+	if cmd.Flags().Changed("grace") && !a.removal.Stop {
+		return errors.New("--grace applies to rm only with --stop")
+	}
+	results := removeResults
+	if a.removal.OlderThan > 0 {
+		results.Empty = "had nothing to remove"
+	}
+	return a.onHosts(cmd, a.allowMissing(work.Remove(a.job, a.removal)), results)
 }

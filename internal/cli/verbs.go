@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/castoff-cli/castoff/internal/check"
+
 	"github.com/spf13/cobra"
 
 	"github.com/castoff-cli/castoff/fleet"
@@ -85,7 +87,7 @@ func (a *app) waitFor(cmd *cobra.Command, _ []string) error {
 	return a.onHosts(cmd, work.Wait(a.job), waitResults)
 }
 
-func (a *app) check(cmd *cobra.Command, o launcher.CheckOptions) error {
+func (a *app) check(cmd *cobra.Command, o check.Options) error {
 	if o.Away > 0 && !o.Full {
 		return fault.Hintf("add --full, or leave out --away", "--away is for a full check")
 	}

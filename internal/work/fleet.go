@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/castoff-cli/castoff/internal/check"
+
 	"github.com/castoff-cli/castoff/fleet"
 	"github.com/castoff-cli/castoff/internal/fault"
 	"github.com/castoff-cli/castoff/internal/pace"
@@ -52,7 +54,7 @@ type Result struct {
 	// Runs is the last that is known, and may come with an error.
 	Runs []launcher.Run
 	// Report is set by a check only.
-	Report *launcher.Report
+	Report *check.Report
 	// Removed names the jobs that a removal by age took.
 	Removed []string
 	// Needless means that the host had nothing to stop or remove, and that this is no error.

@@ -3,7 +3,6 @@ package work
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/castoff-cli/castoff/launcher"
 )
@@ -16,25 +15,15 @@ func Status(ref launcher.Ref, o launcher.ListOptions) Task {
 	}}
 }
 
-// Remove removes a job or a run.
-func Remove(ref launcher.Ref) Task {
+// Remove removes a job, a run, or what is old enough.
+func Remove(ref launcher.Ref, o launcher.RemoveOptions) Task {
 	return Task{do: func(ctx context.Context, t *turn) Result {
-		return Result{Err: t.host.Remove(ctx, ref)}
-	}}
-}
-
-// StopAndRemove removes a job or a run that may be live.
-func StopAndRemove(ref launcher.Ref, grace time.Duration) Task {
-	return Task{do: func(ctx context.Context, t *turn) Result {
-		return Result{Err: t.host.StopAndRemove(ctx, ref, grace)}
-	}}
-}
-
-// RemoveOlder removes what ended at least age ago.
-func RemoveOlder(ref launcher.Ref, age time.Duration) Task {
-	return Task{do: func(ctx context.Context, t *turn) Result {
-		names, err := t.host.RemoveOlder(ctx, ref, age)
-		return Result{Removed: names, Err: err, Needless: err == nil && len(names) == 0}
+		const maxNames = 1 << 20
+		var names []string
+		o := o
+		o.OnRemoved = func(name string) { names = append(names[:min(len(names), maxNames)], name) }
+		err := t.host.Remove(ctx, ref, o)
+		return Result{Removed: names, Err: err, Needless: err == nil && o.OlderThan > 0 && len(names) == 0}
 	}}
 }
 

@@ -7,6 +7,8 @@ import (
 	"io"
 	"time"
 
+	"github.com/castoff-cli/castoff/internal/check"
+
 	"github.com/castoff-cli/castoff/launcher"
 	"github.com/castoff-cli/castoff/transport"
 )
@@ -113,9 +115,9 @@ func Stop(ref launcher.Ref, grace time.Duration) Task {
 }
 
 // Check proves that a job survives a disconnect.
-func Check(o launcher.CheckOptions) Task {
+func Check(o check.Options) Task {
 	return Task{do: func(ctx context.Context, t *turn) Result {
-		report, err := t.host.Check(ctx, o)
+		report, err := check.Run(ctx, t.host, o)
 		return Result{Report: &report, Err: err}
 	}}
 }

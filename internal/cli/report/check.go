@@ -3,19 +3,20 @@ package report
 import (
 	"fmt"
 
+	"github.com/castoff-cli/castoff/internal/check"
+
 	"github.com/castoff-cli/castoff/internal/cli/screen"
 	"github.com/castoff-cli/castoff/internal/work"
-	"github.com/castoff-cli/castoff/launcher"
 )
 
 // A probe is one of an object's "probes".
 type probe struct {
-	Name   string               `json:"name"`
-	Result launcher.ProbeResult `json:"result"`
-	Detail string               `json:"detail"`
+	Name   string            `json:"name"`
+	Result check.ProbeResult `json:"result"`
+	Detail string            `json:"detail"`
 }
 
-func probesOf(report *launcher.Report) (probes []probe) {
+func probesOf(report *check.Report) (probes []probe) {
 	for _, p := range report.Probes {
 		probes = append(probes, probe{p.Name, p.Result, p.Detail})
 	}
@@ -30,7 +31,7 @@ func hasProbes(result work.Result) bool {
 func (r *Reporter) probeTable(result work.Result) string {
 	host, report := r.Hosts[result.Index], result.Report
 	text := screen.Escape(fmt.Sprintf("%s: %s (%s, %s), checked by %s", host.Name, report.System, report.OS, host.Transport, r.Client)) + "\n"
-	rows, counts := [][]string{{"PROBE", "RESULT", "DETAIL"}}, map[launcher.ProbeResult]int{}
+	rows, counts := [][]string{{"PROBE", "RESULT", "DETAIL"}}, map[check.ProbeResult]int{}
 	for _, p := range report.Probes {
 		rows = append(rows, []string{p.Name, spaced(p.Result), p.Detail})
 		counts[p.Result]++
@@ -48,7 +49,7 @@ func (r *Reporter) probeTable(result work.Result) string {
 	for _, note := range report.Notes {
 		text += "note: " + screen.Escape(note) + "\n"
 	}
-	text += fmt.Sprintf("%d ok, %d failed, %d not tried\n", counts[launcher.ProbeOK], counts[launcher.ProbeFailed], counts[launcher.ProbeNotTried])
+	text += fmt.Sprintf("%d ok, %d failed, %d not tried\n", counts[check.ProbeOK], counts[check.ProbeFailed], counts[check.ProbeNotTried])
 	if !r.alone() {
 		text += "\n"
 	}

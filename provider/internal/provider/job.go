@@ -219,7 +219,7 @@ func (j *job) Delete(ctx context.Context, req resource.DeleteRequest, resp *reso
 		ref.Run = last.ID
 	}
 	v.conn.WaitForHost = min(v.waitForHost, destroyPatience)
-	switch err := v.conn.StopAndRemove(ctx, ref, v.grace); {
+	switch err := v.conn.Remove(ctx, ref, launcher.RemoveOptions{Stop: true, Grace: v.grace}); {
 	case err == nil, errors.Is(err, launcher.ErrNoJob):
 	case isGone(err) && ctx.Err() == nil:
 		v.warn(last, "Job "+v.subject()+" was not stopped", sentence(err.Error()),

@@ -1,4 +1,4 @@
-package launcher
+package check
 
 import (
 	"cmp"
@@ -9,6 +9,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/castoff-cli/castoff/launcher"
+	"github.com/castoff-cli/castoff/transport/local"
 
 	"github.com/castoff-cli/castoff/internal/fault"
 	"github.com/castoff-cli/castoff/internal/host/protocol"
@@ -34,8 +37,8 @@ var (
 // A fullCheck has two rounds, each with an absence. The first has one job alone,
 // since a task's logon would keep the user's profile loaded and hide what logout does to it.
 type fullCheck struct {
-	CheckOptions
-	host    *Host
+	Options
+	host    *launcher.Host
 	report  *Report
 	windows bool
 	// killer is what would end a job that has only left the process session.
@@ -48,31 +51,26 @@ type fullCheck struct {
 	hint string
 }
 
-func (h *Host) checkFully(ctx context.Context, o CheckOptions, report *Report, killer string) error {
-	c := &fullCheck{CheckOptions: o, host: h, report: report, windows: h.OS == transport.Windows, killer: killer}
+func checkFully(ctx context.Context, h *launcher.Host, o Options, report *Report, killer string) error {
+	c := &fullCheck{Options: o, host: h, report: report, windows: h.OS == transport.Windows, killer: killer}
 	c.prefix = "castoff-check-" + protocol.NewID() + "-"
 	names, away := unixProbes, unixAway
 	if c.windows {
 		names, away = windowsProbes, windowsAway
 	}
-	c.Away, c.StartTimeout = cmp.Or(c.Away, away), cmp.Or(c.StartTimeout, defaultStartTimeout)
+	c.Away = cmp.Or(c.Away, away)
 	// Flags that do not fit the host are no finding about it.
-	if plan, err := NewPlan(Request{Name: "check", Line: "exit", Detach: o.Detach, System: o.System, StartTimeout: o.StartTimeout}); err != nil {
+	if plan, err := launcher.NewPlan(launcher.Request{Name: "check", Line: "exit", Detach: o.Detach, System: o.System, StartTimeout: o.StartTimeout}); err != nil {
 		return err
-	} else if _, _, err := plan.job(h.OS, h.Sudo); err != nil {
-		return &fault.Error{Text: err.Error(), Hint: Hint(err), Cause: ErrRefused}
+	} else if err := plan.Check(h.OS, h.Sudo); err != nil {
+		return &fault.Error{Text: err.Error(), Hint: launcher.Hint(err), Cause: launcher.ErrRefused}
 	}
 	for _, name := range names {
 		report.Probes = append(report.Probes, Probe{Name: name})
 	}
-	if inPlace(h.Dialer) {
+	if _, inPlace := h.Dialer.(local.Dialer); inPlace {
 		report.Notes = append(report.Notes, "with --local there is no logout to survive; check over SSH or WinRM for that")
 	}
-	// A fleet would turn the wait into a look.
-	pacer := h.Pacer
-	h.Pacer = nil
-	defer func() { h.Pacer = pacer }()
-
 	payload := c.tryPayload(ctx)
 	c.tryWaysOut(ctx, payload)
 	c.seeDaemonGone(ctx, payload)
@@ -95,7 +93,7 @@ func (c *fullCheck) record(ctx context.Context, name string, result ProbeResult,
 // judge records a failure, or else the proof if there is one. It reports whether err is nil.
 func (c *fullCheck) judge(ctx context.Context, name string, err error, proof string) bool {
 	if err != nil {
-		c.hint = cmp.Or(c.hint, Hint(err))
+		c.hint = cmp.Or(c.hint, launcher.Hint(err))
 		c.record(ctx, name, ProbeFailed, err.Error())
 	} else if proof != "" {
 		c.record(ctx, name, ProbeOK, proof)
@@ -107,22 +105,22 @@ func (c *fullCheck) judge(ctx context.Context, name string, err error, proof str
 func (c *fullCheck) life() time.Duration { return 2*c.Away + 15*c.StartTimeout + probeLife }
 
 // plan completes the request for one of the check's jobs.
-func (c *fullCheck) plan(role string, r Request) (*Plan, error) {
+func (c *fullCheck) plan(role string, r launcher.Request) (*launcher.Plan, error) {
 	seconds := func(d time.Duration) string { return strconv.Itoa(int(max(d, time.Second) / time.Second)) }
 	r.Name, r.Heartbeat, r.Settle, r.StartTimeout = c.prefix+role, time.Second, cmp.Or(r.Settle, -1), c.StartTimeout
 	r.Env = append(r.Env, "PROBE_TEXT="+probeText, "PROBE_LIFE="+seconds(c.life()), "PROBE_PATIENCE="+seconds(c.StartTimeout))
-	return NewPlan(r)
+	return launcher.NewPlan(r)
 }
 
-func (c *fullCheck) launch(ctx context.Context, role string, r Request) (Launch, error) {
+func (c *fullCheck) launch(ctx context.Context, role string, r launcher.Request) (launcher.Launch, error) {
 	plan, err := c.plan(role, r)
 	if err != nil {
-		return Launch{Outcome: OutcomeNotStarted}, err
+		return launcher.Launch{Outcome: launcher.OutcomeNotStarted}, err
 	}
 	launch, err := c.host.Launch(ctx, plan)
-	if launch.Outcome != OutcomeRefused && launch.Outcome != OutcomeNotStarted {
+	if launch.Outcome != launcher.OutcomeRefused && launch.Outcome != launcher.OutcomeNotStarted {
 		c.jobs = append(c.jobs, plan.Name())
-	} else if c.windows && r.Detach != StartProcess {
+	} else if c.windows && r.Detach != launcher.StartProcess {
 		// These methods fail only after the job's folder has been made.
 		c.empty = append(c.empty, plan.Name())
 	}
@@ -136,9 +134,11 @@ func (c *fullCheck) launch(ctx context.Context, role string, r Request) (Launch,
 // stayAway ends the session, and returns the trouble with each job that did not live through the absence.
 func (c *fullCheck) stayAway(ctx context.Context, jobs ...string) map[string]error {
 	_ = c.host.Close() // Ending the session is the test, however it ends.
-	c.host.debugf("check: disconnecting for %v", c.Away)
-	_ = sleep(ctx, c.Away) // The look reports an interrupt.
-	return c.host.seeBeats(ctx, Ref{}, 2, c.StartTimeout, jobs...)
+	if c.host.OnDebug != nil {
+		c.host.OnDebug(fmt.Sprint("check: disconnecting for ", c.Away))
+	}
+	pause(ctx, c.Away)
+	return seeBeats(ctx, c.host, launcher.Ref{}, 2, c.StartTimeout, jobs...)
 }
 
 func (c *fullCheck) survival() string {
@@ -155,41 +155,41 @@ func (c *fullCheck) tidy(interruptible context.Context) {
 	defer cancel()
 	defer context.AfterFunc(interruptible, func() { time.AfterFunc(tidyPatience, cancel) })()
 	if interruptible.Err() != nil {
-		h.warn("removing the check's jobs; Ctrl-C again leaves them on the host")
+		warn(h, "removing the check's jobs; Ctrl-C again leaves them on the host")
 	}
 	for _, name := range c.empty {
-		if err := h.Remove(ctx, Ref{Name: name}); !errors.Is(err, ErrNoJob) {
+		if err := h.Remove(ctx, launcher.Ref{Name: name}); !errors.Is(err, launcher.ErrNoJob) {
 			c.judge(interruptible, "rm", err, "")
 		}
 	}
 	var left []string
 	for _, name := range c.jobs {
-		ref := Ref{Name: name}
-		var err error
+		ref := launcher.Ref{Name: name}
 		// Calls are dear on Windows, and these two have usually ended.
-		if ended := name == c.prefix+payloadRole || name == c.prefix+lineRole; !ended || h.Remove(ctx, ref) != nil {
-			if _, err = h.Stop(ctx, ref, 0); errors.Is(err, ErrNoJob) {
-				continue
-			}
-			c.judge(interruptible, "stop", err, "")
-			if name == c.prefix+"system" {
-				c.judge(interruptible, "system", err, "")
-			}
-			if err == nil {
-				err = h.removeStopped(ctx, ref, c.StartTimeout)
-				c.judge(interruptible, "rm", err, "")
-			}
+		if ended := name == c.prefix+payloadRole || name == c.prefix+lineRole; ended && h.Remove(ctx, ref) == nil {
+			continue
+		}
+		_, err := h.Stop(ctx, ref, 0)
+		if errors.Is(err, launcher.ErrNoJob) {
+			continue
+		}
+		if name == c.prefix+"system" {
+			c.judge(interruptible, "system", err, "")
+		}
+		if c.judge(interruptible, "stop", err, "") {
+			err = h.Remove(ctx, ref)
+			c.judge(interruptible, "rm", err, "")
 		}
 		if err != nil {
 			left = append(left, name)
 		}
 	}
 	if len(left) > 0 {
-		h.warn(fmt.Sprintf("left on the host, to end by themselves within %.0f minutes: %s", c.life().Minutes(), strings.Join(left, ", ")))
+		warn(h, fmt.Sprintf("left on the host, to end by themselves within %.0f minutes: %s", c.life().Minutes(), strings.Join(left, ", ")))
 		return
 	}
-	runs, err := h.Status(interruptible, Ref{})
-	if at := slices.IndexFunc(runs, func(r Run) bool { return strings.HasPrefix(r.Name, c.prefix) }); at >= 0 {
+	runs, err := h.Status(interruptible, launcher.Ref{})
+	if at := slices.IndexFunc(runs, func(r launcher.Run) bool { return strings.HasPrefix(r.Name, c.prefix) }); at >= 0 {
 		err = fmt.Errorf("the job %s is still listed", runs[at].Name)
 	}
 	c.judge(interruptible, "rm", err, "none of the check's jobs is left")

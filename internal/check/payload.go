@@ -1,4 +1,4 @@
-package launcher
+package check
 
 import (
 	"cmp"
@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/castoff-cli/castoff/launcher"
 
 	"github.com/castoff-cli/castoff/scripts"
 )
@@ -26,7 +28,7 @@ var probeSource = scripts.Source
 
 // A payloadRun is the job of the first round.
 type payloadRun struct {
-	Ref
+	launcher.Ref
 	// files is its $CASTOFF_FILES, if it started.
 	files string
 	// ticks is how often its daemon had written when stop returned, at the time stopped.
@@ -49,14 +51,11 @@ func (c *fullCheck) tryPayload(ctx context.Context) (p payloadRun) {
 	if err == nil && run.State.Ended() {
 		err = errors.New("the probe ended at once: " + describeEnd(run))
 	}
-	if c.host.Sudo && err != nil && strings.Contains(err.Error(), "sudo") {
-		c.judge(ctx, "sudo", err, "")
-	}
 	if !c.judge(ctx, "run", err, "started with "+string(run.Method)+", and was ready") {
 		return p
 	}
 	c.report.Method = run.Method
-	p.Ref, p.files = Ref{run.Name, run.ID}, strings.TrimSuffix(run.LogPath, "log")+"files"
+	p.Ref, p.files = launcher.Ref{Name: run.Name, Run: run.ID}, strings.TrimSuffix(run.LogPath, "log")+"files"
 	if !c.judge(ctx, string(run.Method), c.stayAway(ctx, p.Name)[p.Name], c.survival()) {
 		return p
 	}
@@ -74,7 +73,7 @@ func (c *fullCheck) tryPayload(ctx context.Context) (p payloadRun) {
 		c.judge(ctx, "output", c.readOutput(ctx, p.Ref), "a value from CASTOFF_OUTPUT arrives")
 		c.judge(ctx, "fetch", c.fetchResult(ctx, p.Ref), "a file from CASTOFF_RESULTS arrives")
 	}
-	log, err := c.host.readLog(ctx, p.Ref, c.StartTimeout)
+	log, err := readLog(ctx, c.host, p.Ref, c.StartTimeout)
 	if !c.judge(ctx, "logs", err, "") {
 		return p
 	}
@@ -86,12 +85,12 @@ func (c *fullCheck) tryPayload(ctx context.Context) (p payloadRun) {
 	return p
 }
 
-func (c *fullCheck) launchPayload(ctx context.Context) (Launch, error) {
-	r := Request{ScriptName: "probe.sh", Ready: "log:probe waiting", Detach: c.Detach, System: c.System}
+func (c *fullCheck) launchPayload(ctx context.Context) (launcher.Launch, error) {
+	r := launcher.Request{ScriptName: "probe.sh", Ready: "log:probe waiting", Detach: c.Detach, System: c.System}
 	if c.windows {
 		folder, err := os.MkdirTemp("", "castoff-check")
 		if err != nil {
-			return Launch{}, err
+			return launcher.Launch{}, err
 		}
 		defer func() { _ = os.RemoveAll(folder) }()
 		// The generated launcher has to be a file on the host, so it travels with this job.
@@ -99,7 +98,7 @@ func (c *fullCheck) launchPayload(ctx context.Context) (Launch, error) {
 		r.ScriptName, r.Files = "probe.ps1", []string{filepath.Join(folder, launcherFile), filepath.Join(folder, "daemon.cmd")}
 		err = errors.Join(err, os.WriteFile(r.Files[0], text, 0o600), os.WriteFile(r.Files[1], []byte(probeSource("probe/daemon.cmd")), 0o600))
 		if err != nil {
-			return Launch{}, err
+			return launcher.Launch{}, err
 		}
 	}
 	r.Script = []byte(probeSource("probe/" + r.ScriptName))
@@ -109,7 +108,7 @@ func (c *fullCheck) launchPayload(ctx context.Context) (Launch, error) {
 // tryLine runs a -c line that writes to standard error. The line also tells the
 // payload that the client is back, and tryLine reports whether it got to run.
 func (c *fullCheck) tryLine(ctx context.Context, p payloadRun) bool {
-	r := Request{Env: []string{"PROBE_BACK=" + p.files + "-back"}, Detach: c.Detach, Settle: c.StartTimeout}
+	r := launcher.Request{Env: []string{"PROBE_BACK=" + p.files + "-back"}, Detach: c.Detach, Settle: c.StartTimeout}
 	// Opening /dev/stderr afresh must not empty the log.
 	r.Line = `echo >"$PROBE_BACK"; echo one; echo two >&2; if [ -e /dev/stderr ]; then echo three >/dev/stderr; else echo absent; fi`
 	proof := "writes to >&2 and /dev/stderr reach the log in order"
@@ -121,10 +120,10 @@ func (c *fullCheck) tryLine(ctx context.Context, p payloadRun) bool {
 	if !c.judge(ctx, "run", err, "") {
 		return false
 	}
-	if launch.Run.State != Succeeded {
+	if launch.Run.State != launcher.Succeeded {
 		err = errors.New("a line that should succeed did not: " + describeEnd(launch.Run))
 	} else if !c.windows {
-		log, readErr := c.host.readLog(ctx, Ref{Name: launch.Run.Name}, c.StartTimeout)
+		log, readErr := readLog(ctx, c.host, launcher.Ref{Name: launch.Run.Name}, c.StartTimeout)
 		if !c.judge(ctx, "logs", readErr, "") {
 			return true
 		}
@@ -138,7 +137,7 @@ func (c *fullCheck) tryLine(ctx context.Context, p payloadRun) bool {
 	return true
 }
 
-func (c *fullCheck) awaitExit(ctx context.Context, ref Ref) error {
+func (c *fullCheck) awaitExit(ctx context.Context, ref launcher.Ref) error {
 	// Several of the script's tests may each take the start timeout.
 	patience := 4 * c.StartTimeout
 	bounded, cancel := context.WithTimeout(ctx, patience)
@@ -147,24 +146,24 @@ func (c *fullCheck) awaitExit(ctx context.Context, ref Ref) error {
 	switch {
 	case err != nil && bounded.Err() != nil:
 		return fmt.Errorf("the probe was not seen to end within %v", patience)
-	case err == nil && (run.State != Failed || run.ExitCode == nil || *run.ExitCode != probeExit):
+	case err == nil && (run.State != launcher.Failed || run.ExitCode == nil || *run.ExitCode != probeExit):
 		return fmt.Errorf("the probe should exit with %d, but %s", probeExit, describeEnd(run))
 	}
 	return err
 }
 
-func (c *fullCheck) readOutput(ctx context.Context, ref Ref) error {
+func (c *fullCheck) readOutput(ctx context.Context, ref launcher.Ref) error {
 	run, err := c.host.Outputs(ctx, ref, "text")
 	return cmp.Or(err, sameText(run.Outputs["text"]))
 }
 
-func (c *fullCheck) fetchResult(ctx context.Context, ref Ref) error {
+func (c *fullCheck) fetchResult(ctx context.Context, ref launcher.Ref) error {
 	folder, err := os.MkdirTemp("", "castoff-check")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
-	if _, err := c.host.Fetch(ctx, ref, folder, FetchOptions{MaxBytes: maxProbeLog}); err != nil {
+	if _, err := c.host.Fetch(ctx, ref, folder, launcher.FetchOptions{MaxBytes: maxProbeLog}); err != nil {
 		return err
 	}
 	text, err := os.ReadFile(filepath.Join(folder, "text"))
@@ -218,8 +217,8 @@ func (c *fullCheck) copyResults(ctx context.Context, log probeLog, names ...stri
 // may be blind to it. The log is from after the payload's end.
 func (c *fullCheck) tryDaemon(ctx context.Context, p *payloadRun, log probeLog) {
 	h := c.host
-	_ = sleep(ctx, time.Second) // The read reports an interrupt.
-	_, err := h.awaitLog(ctx, p.Ref, c.StartTimeout, "since its payload ended, the daemon has added nothing to the log",
+	pause(ctx, time.Second)
+	_, err := awaitLog(ctx, h, p.Ref, c.StartTimeout, "since its payload ended, the daemon has added nothing to the log",
 		func(now probeLog) bool { return now.ticks() > log.ticks() })
 	if !c.judge(ctx, "daemon", err, "it outlives its payload, and still writes to the log") {
 		return
@@ -227,7 +226,7 @@ func (c *fullCheck) tryDaemon(ctx context.Context, p *payloadRun, log probeLog) 
 	if _, err = h.Stop(ctx, p.Ref, 0); !c.judge(ctx, "stop", err, "") {
 		return
 	}
-	if log, err = h.readLog(ctx, p.Ref, c.StartTimeout); c.judge(ctx, "logs", err, "") {
+	if log, err = readLog(ctx, h, p.Ref, c.StartTimeout); c.judge(ctx, "logs", err, "") {
 		p.ticks, p.stopped = log.ticks(), time.Now()
 	}
 }
@@ -236,8 +235,8 @@ func (c *fullCheck) seeDaemonGone(ctx context.Context, p payloadRun) {
 	if p.stopped.IsZero() {
 		return
 	}
-	_ = sleep(ctx, daemonSilence-time.Since(p.stopped)) // The read reports an interrupt.
-	log, err := c.host.readLog(ctx, p.Ref, c.StartTimeout)
+	pause(ctx, daemonSilence-time.Since(p.stopped))
+	log, err := readLog(ctx, c.host, p.Ref, c.StartTimeout)
 	if !c.judge(ctx, "logs", err, "") {
 		return
 	}

@@ -1,4 +1,4 @@
-package launcher
+package check
 
 import (
 	"bytes"
@@ -8,26 +8,32 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/castoff-cli/castoff/launcher"
 
 	"github.com/castoff-cli/castoff/internal/host/protocol"
 	"github.com/castoff-cli/castoff/transport"
 )
 
-const launcherFile = "launch.cmd"
+const (
+	launcherFile     = "launch.cmd"
+	launcherPatience = 90 * time.Second
+)
 
 // hold is a payload that only stays alive. On Windows it is the batch file's probe too.
-func (c *fullCheck) hold(method Method) Request {
+func (c *fullCheck) hold(method launcher.Method) launcher.Request {
 	if c.windows {
-		return Request{ScriptName: "hold.cmd", Script: []byte(probeSource("probe/hold.cmd")), Detach: method}
+		return launcher.Request{ScriptName: "hold.cmd", Script: []byte(probeSource("probe/hold.cmd")), Detach: method}
 	}
-	return Request{Line: `exec sleep "$PROBE_LIFE"`, Detach: method}
+	return launcher.Request{Line: `exec sleep "$PROBE_LIFE"`, Detach: method}
 }
 
 // tryWaysOut is the second round. Each of its jobs has the name of its probe.
 func (c *fullCheck) tryWaysOut(ctx context.Context, p payloadRun) {
-	methods := unixMethods
+	methods := []launcher.Method{launcher.Setsid, launcher.Nohup, launcher.Systemd}
 	if c.windows {
-		methods = windowsMethods
+		methods = []launcher.Method{launcher.StartProcess, launcher.Breakaway, launcher.Task, launcher.WMI}
 	}
 	var started, jobs []string
 	add := func(name string, ok bool) {
@@ -67,13 +73,13 @@ func (c *fullCheck) tryWaysOut(ctx context.Context, p payloadRun) {
 }
 
 // tryWayOut reports whether the job started.
-func (c *fullCheck) tryWayOut(ctx context.Context, name string, r Request) bool {
-	if c.killer != "" && r.Detach != Systemd {
+func (c *fullCheck) tryWayOut(ctx context.Context, name string, r launcher.Request) bool {
+	if c.killer != "" && r.Detach != launcher.Systemd {
 		c.record(ctx, name, ProbeNotTried, "castoff does not choose it here: "+c.killer)
 		return false
 	}
 	launch, err := c.launch(ctx, name, r)
-	if launch.Outcome == OutcomeRefused && c.mayRefuse(r, err) {
+	if launch.Outcome == launcher.OutcomeRefused && c.mayRefuse(r, err) {
 		c.record(ctx, name, ProbeNotTried, err.Error())
 		return false
 	}
@@ -81,18 +87,18 @@ func (c *fullCheck) tryWayOut(ctx context.Context, name string, r Request) bool 
 }
 
 // mayRefuse tells a way that is closed to this login from one that is broken.
-func (c *fullCheck) mayRefuse(r Request, err error) bool {
+func (c *fullCheck) mayRefuse(r launcher.Request, err error) bool {
 	switch {
 	case !c.windows:
 		return true
-	case r.Detach == StartProcess || r.Detach == Breakaway:
+	case r.Detach == launcher.StartProcess || r.Detach == launcher.Breakaway:
 		return strings.Contains(err.Error(), "job object")
 	}
 	return !c.elevated
 }
 
 func (c *fullCheck) readHold(ctx context.Context, name string) {
-	log, err := c.host.awaitLog(ctx, Ref{Name: c.prefix + name}, c.StartTimeout, "the batch file's output is not in its log", isWaiting)
+	log, err := awaitLog(ctx, c.host, launcher.Ref{Name: c.prefix + name}, c.StartTimeout, "the batch file's output is not in its log", isWaiting)
 	if !c.judge(ctx, "batch", err, "") {
 		return
 	}
@@ -112,7 +118,7 @@ func (c *fullCheck) generate() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, _, err := plan.Script(c.host.OS, ScriptOptions{Dir: c.host.Dir, Sudo: c.host.Sudo, As: c.host.As})
+	text, _, err := plan.Script(c.host.OS, launcher.ScriptOptions{Dir: c.host.Dir, Sudo: c.host.Sudo, As: c.host.As})
 	return text, err
 }
 
@@ -125,7 +131,7 @@ func (c *fullCheck) tryLauncher(ctx context.Context, p payloadRun) bool {
 	switch {
 	case p.files == "":
 		return false
-	case h.password != "" || h.terminal:
+	case c.sudoAsks(ctx):
 		c.record(ctx, "script", ProbeNotTried, "sudo wants a password or a terminal, which a generated launcher does not have")
 		return false
 	case c.windows && strings.ContainsAny(p.files, "%$`^&()"):
@@ -140,15 +146,15 @@ func (c *fullCheck) tryLauncher(ctx context.Context, p payloadRun) bool {
 		}
 		command.Stdin = bytes.NewReader(text)
 	}
-	bounded, cancel := context.WithTimeout(ctx, c.StartTimeout+replyTimeout)
+	bounded, cancel := context.WithTimeout(ctx, c.StartTimeout+launcherPatience)
 	defer cancel()
-	err := h.connect(bounded)
+	_ = h.Close() // One connection at a time is all that a fleet has allowed for.
+	conn, err := h.Dialer.Dial(bounded)
 	if err == nil {
+		defer func() { _ = conn.Close() }()
 		c.jobs = append(c.jobs, c.prefix+"script")
 		var code int
-		if code, err = h.conn.Exec(bounded, command); err != nil {
-			_ = h.Close() // The command's own error says more.
-		} else if code != 0 {
+		if code, err = conn.Exec(bounded, command); err == nil && code != 0 {
 			err = fmt.Errorf("the launcher exited with %d: %s", code, cmp.Or(probeLog(output.String()+" "+complaints.String()).last(), "it printed nothing"))
 		}
 	}
@@ -156,4 +162,12 @@ func (c *fullCheck) tryLauncher(ctx context.Context, p payloadRun) bool {
 		err = errors.New("the launcher did not return in time")
 	}
 	return c.judge(ctx, "script", err, "")
+}
+
+func (c *fullCheck) sudoAsks(ctx context.Context) bool {
+	if !c.host.Sudo && c.host.As == "" {
+		return false
+	}
+	survey, _ := c.host.Survey(ctx) // The launcher then meets the same trouble.
+	return survey.SudoAsks
 }

@@ -1,4 +1,4 @@
-package launcher
+package check
 
 import (
 	"context"
@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/castoff-cli/castoff/launcher"
 
 	"github.com/castoff-cli/castoff/internal/fault"
 	"github.com/castoff-cli/castoff/internal/host/protocol"
@@ -17,13 +19,13 @@ const maxProbeLog = 1 << 20
 
 // seeBeats looks at ref until each named job has shown that many heartbeats. It
 // returns the trouble with those that have not.
-func (h *Host) seeBeats(ctx context.Context, ref Ref, beats int, patience time.Duration, names ...string) map[string]error {
+func seeBeats(ctx context.Context, h *launcher.Host, ref launcher.Ref, beats int, patience time.Duration, names ...string) map[string]error {
 	troubles, seen := map[string]error{}, map[string][]string{}
 	pending := slices.Clone(names)
 	for deadline := time.Now().Add(patience); ; {
-		all, err := h.inspect(ctx, ref, h.retryFor())
+		all, err := h.List(ctx, ref, launcher.ListOptions{Tail: protocol.TailLines})
 		pending = slices.DeleteFunc(pending, func(name string) bool {
-			at := slices.IndexFunc(all, func(f *protocol.Facts) bool { return f.Name == name })
+			at := slices.IndexFunc(all, func(r launcher.Run) bool { return r.Name == name })
 			if at >= 0 && all[at].Beat != "" && !slices.Contains(seen[name], all[at].Beat) {
 				seen[name] = append(seen[name], all[at].Beat)
 			}
@@ -32,10 +34,10 @@ func (h *Host) seeBeats(ctx context.Context, ref Ref, beats int, patience time.D
 				troubles[name] = err
 			case at < 0:
 				troubles[name] = errors.New("the probe is not among the host's jobs after the disconnect")
-			case newRun(all[at]).State.Ended():
+			case all[at].State.Ended():
 				troubles[name] = &fault.Error{
-					Text: "the probe did not survive the disconnect: " + describeEnd(newRun(all[at])),
-					Hint: h.fitHint("something on this host ends a session's processes; try --sudo on Unix, or --detach task on Windows"),
+					Text: "the probe did not survive the disconnect: " + describeEnd(all[at]),
+					Hint: "something on this host ends a session's processes; try --sudo without --as on Unix, or --detach task on Windows",
 				}
 			case len(seen[name]) >= beats:
 			case len(seen[name]) < 2 && time.Now().After(deadline), time.Since(deadline) > patience:
@@ -48,14 +50,14 @@ func (h *Host) seeBeats(ctx context.Context, ref Ref, beats int, patience time.D
 		if len(pending) == 0 {
 			return troubles
 		}
-		_ = sleep(ctx, 2*probeHeartbeat) // The next look reports an interrupt.
+		pause(ctx, 2*probeHeartbeat)
 	}
 }
 
 // describeEnd reads "it is failed with exit code 1: the last lines of its log".
-func describeEnd(run Run) string {
+func describeEnd(run launcher.Run) string {
 	text := "it is " + string(run.State)
-	if run.State == Failed && run.ExitCode != nil {
+	if run.State == launcher.Failed && run.ExitCode != nil {
 		text = fmt.Sprintf("it exited with %d", *run.ExitCode)
 	}
 	for _, more := range []string{run.Reason, strings.Join(run.LogTail, " | ")} {
@@ -99,25 +101,25 @@ func isWaiting(l probeLog) bool {
 }
 
 // readLog gives up sooner than Logs, which takes a host program that crashes for a host that is rebooting.
-func (h *Host) readLog(ctx context.Context, ref Ref, patience time.Duration) (log probeLog, err error) {
+func readLog(ctx context.Context, h *launcher.Host, ref launcher.Ref, patience time.Duration) (log probeLog, err error) {
 	bounded, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if _, err = h.Logs(bounded, ref, &log, LogOptions{}); err != nil && bounded.Err() != nil && ctx.Err() == nil {
+	if _, err = h.Logs(bounded, ref, &log, launcher.LogOptions{}); err != nil && bounded.Err() != nil && ctx.Err() == nil {
 		err = fmt.Errorf("logs did not finish within %v", patience)
 	}
 	return log, err
 }
 
 // awaitLog reads the log until it is as wanted, or else fails with the complaint.
-func (h *Host) awaitLog(ctx context.Context, ref Ref, patience time.Duration, complaint string, wanted func(probeLog) bool) (probeLog, error) {
+func awaitLog(ctx context.Context, h *launcher.Host, ref launcher.Ref, patience time.Duration, complaint string, wanted func(probeLog) bool) (probeLog, error) {
 	for deadline := time.Now().Add(patience); ; {
-		log, err := h.readLog(ctx, ref, patience)
+		log, err := readLog(ctx, h, ref, patience)
 		switch {
 		case err != nil || wanted(log):
 			return log, err
 		case time.Now().After(deadline):
 			return log, fmt.Errorf("%s, which ends with %q", complaint, log.last())
 		}
-		_ = sleep(ctx, time.Second) // The next read reports an interrupt.
+		pause(ctx, time.Second)
 	}
 }

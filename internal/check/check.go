@@ -1,20 +1,24 @@
-package launcher
+// Package check tests a host: that a job survives a disconnect there, and that what jobs rely on works.
+package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
+	"github.com/castoff-cli/castoff/launcher"
+
 	"github.com/castoff-cli/castoff/internal/host/protocol"
+	"github.com/castoff-cli/castoff/internal/pace"
 	"github.com/castoff-cli/castoff/transport"
 )
 
-// CheckOptions say how [Host.Check] launches its probe, and how much it tries.
-type CheckOptions struct {
-	// Detach, System and StartTimeout are as in [Request].
-	Detach       Method
+// Options say how [Run] launches its probe, and how much it tries.
+type Options struct {
+	// Detach, System and StartTimeout are as in [launcher.Request].
+	Detach       launcher.Method
 	System       bool
 	StartTimeout time.Duration
 
@@ -27,13 +31,13 @@ type CheckOptions struct {
 	Away time.Duration
 }
 
-// A Report is what [Host.Check] found.
+// A Report is what [Run] found.
 type Report struct {
 	OS transport.OS
 	// System is the host's own description of its operating system.
 	System string
 	// Method is how the probe left its session.
-	Method Method
+	Method launcher.Method
 	// Notes name whatever on the host could kill a job.
 	Notes []string
 	// Probes are the lines of a full check, once the host has answered.
@@ -42,7 +46,7 @@ type Report struct {
 
 // A Probe is one thing that a full check tests.
 type Probe struct {
-	// Name is a verb, a [Method], or one of the words that docs/check.md lists.
+	// Name is a verb, a [launcher.Method], or one of the words that docs/check.md lists.
 	Name   string
 	Result ProbeResult
 	// Detail says what was seen, or why the probe was not tried.
@@ -67,45 +71,44 @@ const (
 	// so that a killer that takes a moment is noticed.
 	probeBeats = 3
 	maxAway    = 24 * time.Hour
+	// returnPatience is how long a host that has answered may then let nobody in.
+	returnPatience = 15 * time.Second
 )
 
-// Check proves that a job survives a disconnect. It starts a probe, disconnects,
+// Run proves that a job survives a disconnect. It starts a probe, disconnects,
 // reconnects, sees the heartbeat advance, reads the log, and stops and removes
 // the probe. The report holds what was learned, even with an error.
 //
 // A full check is an error if any of its probes failed, but not if some were not
 // tried. After ctx has ended, it takes up to two minutes to remove its jobs.
-func (h *Host) Check(ctx context.Context, o CheckOptions) (Report, error) {
+func Run(ctx context.Context, h *launcher.Host, o Options) (Report, error) {
 	var report Report
+	o.StartTimeout = cmp.Or(o.StartTimeout, time.Minute)
 	if o.Away < 0 || o.Away > maxAway || o.Away > 0 && !o.Full {
 		return report, errors.New("check: --away needs --full, and a time of at most 24h")
 	}
-	var killer string
-	_, err := h.ask(ctx, protocol.Call{Verb: protocol.Survey}, 0, func(kind, text string) {
-		key, value, _ := strings.Cut(text, " ")
-		switch {
-		case kind == "host" && key == "os":
-			report.System = value
-		case kind == "host" && key == "killer":
-			killer = value
-		case kind == "host" && key == "note" && len(report.Notes) < maxMessages:
-			report.Notes = append(report.Notes, value)
-		}
-	})
+	survey, err := h.Survey(ctx)
+	report.System, report.Notes = survey.System, survey.Notes
 	report.OS = h.OS
+	// A job may be restarting sshd. And a fleet would turn a wait into a look.
+	defer func(d time.Duration, p pace.Pacer[launcher.Run]) { h.WaitForHost, h.Pacer = d, p }(h.WaitForHost, h.Pacer)
+	h.WaitForHost, h.Pacer = max(h.WaitForHost, returnPatience), nil
 	switch {
 	case err != nil:
 	case o.Full:
-		err = h.checkFully(ctx, o, &report, killer)
+		err = checkFully(ctx, h, o, &report, survey.Killer)
 	default:
-		report.Method, err = h.probe(ctx, o)
+		report.Method, err = probe(ctx, h, o)
 	}
-	return report, during("check", "", err)
+	if err != nil {
+		return report, fmt.Errorf("check: %w", err)
+	}
+	return report, nil
 }
 
-func (h *Host) probe(ctx context.Context, o CheckOptions) (Method, error) {
+func probe(ctx context.Context, h *launcher.Host, o Options) (launcher.Method, error) {
 	// The line is for sh and for PowerShell.
-	plan, err := NewPlan(Request{
+	plan, err := launcher.NewPlan(launcher.Request{
 		Name: "castoff-check-" + protocol.NewID(), Line: fmt.Sprintf("echo 'probe waiting'; sleep %.0f", probeLife.Seconds()),
 		Heartbeat: probeHeartbeat, Settle: -1, Detach: o.Detach, System: o.System, StartTimeout: o.StartTimeout,
 	})
@@ -113,16 +116,16 @@ func (h *Host) probe(ctx context.Context, o CheckOptions) (Method, error) {
 		return "", err
 	}
 	launch, err := h.Launch(ctx, plan)
-	if launch.Outcome == OutcomeRefused || launch.Outcome == OutcomeNotStarted {
+	if launch.Outcome == launcher.OutcomeRefused || launch.Outcome == launcher.OutcomeNotStarted {
 		return "", err
 	}
-	ref := Ref{Name: plan.Name()}
+	ref := launcher.Ref{Name: plan.Name()}
 	if err == nil {
 		_ = h.Close() // Ending the session is the test, however it ends.
-		err = h.seeBeats(ctx, ref, probeBeats, plan.request.StartTimeout, ref.Name)[ref.Name]
+		err = seeBeats(ctx, h, ref, probeBeats, o.StartTimeout, ref.Name)[ref.Name]
 	}
 	if err == nil {
-		_, err = h.awaitLog(ctx, ref, plan.request.StartTimeout, "the probe's output is not in its log", isWaiting)
+		_, err = awaitLog(ctx, h, ref, o.StartTimeout, "the probe's output is not in its log", isWaiting)
 	}
 	if ctx.Err() != nil {
 		// An interrupt leaves a moment to tidy up. Failing that, the probe ends by itself.
@@ -130,14 +133,26 @@ func (h *Host) probe(ctx context.Context, o CheckOptions) (Method, error) {
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), 300*time.Millisecond)
 		defer cancel()
 	}
-	_, tidyErr := h.Stop(ctx, ref, 0)
-	if tidyErr == nil {
-		tidyErr = h.removeStopped(ctx, ref, plan.request.StartTimeout)
-	} else if !errors.Is(tidyErr, ErrNoJob) {
-		h.warn(fmt.Sprintf("the probe %s may still be running; it ends by itself within %.0f minutes", ref.Name, probeLife.Minutes()))
+	tidyErr := h.Remove(ctx, ref, launcher.RemoveOptions{Stop: true})
+	if tidyErr != nil && !errors.Is(tidyErr, launcher.ErrNoJob) {
+		warn(h, fmt.Sprintf("the probe %s may still be running; it ends by itself within %.0f minutes", ref.Name, probeLife.Minutes()))
 	}
 	if err == nil {
 		err = tidyErr
 	}
 	return launch.Run.Method, err
+}
+
+func warn(h *launcher.Host, text string) {
+	if h.OnWarning != nil {
+		h.OnWarning(text)
+	}
+}
+
+// pause returns early when ctx ends, which the next call then reports.
+func pause(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
 }

@@ -1,10 +1,12 @@
-package launcher
+package check
 
 import (
 	"context"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/castoff-cli/castoff/launcher"
 
 	"github.com/castoff-cli/castoff/internal/test/host/need"
 	"github.com/castoff-cli/castoff/internal/test/host/windows"
@@ -38,10 +40,10 @@ func TestFullCheckFindsWhatIsBrokenOnWindows(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	host := &Host{Dialer: dialer}
+	host := &launcher.Host{Dialer: dialer}
 	defer func() { _ = host.Close() }()
 
-	report, err := host.Check(t.Context(), CheckOptions{Full: true, Away: time.Second})
+	report, err := Run(t.Context(), host, Options{Full: true, Away: time.Second})
 	if err == nil || len(report.Probes) != len(windowsProbes) {
 		t.Fatalf("got %+v, %v", report, err)
 	}
