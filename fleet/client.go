@@ -54,6 +54,7 @@ type Config struct {
 	WaitForHost  time.Duration
 	// OwnAccount says that the login's own account is meant, although an inventory
 	// or ssh_config asks to become another. Without it, Sudo or As, [Client.Select] refuses such a host.
+	// With As, it says that As is meant, whatever account an inventory names.
 	OwnAccount bool
 
 	// Prompt, if set, asks the user for a secret that no setting gives, once for

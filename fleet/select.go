@@ -85,8 +85,8 @@ func (c *Client) entries(s Selection) ([]inventory.Host, error) {
 	}
 	q := inventory.Query{
 		Hosts: s.Hosts, Files: s.Inventories, Stdin: s.Input, Vars: s.HostVars,
-		Ignore: c.config.dispensable(), Account: c.config.account(), Warn: c.config.warn,
-		AddressColumn: s.AddressColumn, CheckAccount: s.For == Launching && (!c.config.OwnAccount || c.config.account() != ""),
+		Ignore: c.config.dispensable(), User: c.config.User, Account: c.config.account(), Warn: c.config.warn,
+		AddressColumn: s.AddressColumn, CheckAccount: s.For == Launching && (!c.config.OwnAccount || c.config.Sudo),
 	}
 	if len(s.Limits) > 0 {
 		q.Limits = s.Limits

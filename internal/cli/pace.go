@@ -28,6 +28,8 @@ func (o *options) pace(hosts int) fleet.Pace {
 // could not stop a bad change. hosts is zero if they could not be counted.
 func (a *app) rollout(cmd *cobra.Command, hosts int) (fleet.Pace, error) {
 	p := fleet.Pace{Parallel: a.parallel, Batches: a.batches.of(hosts), MaxFailures: a.maxFailures.of(hosts)}
+	// Uncounted hosts most likely fit within the default --parallel.
+	fit := hosts == 0 && !cmd.Flags().Changed("parallel")
 	if hosts == 0 {
 		hosts = math.MaxInt32
 	}
@@ -39,7 +41,7 @@ func (a *app) rollout(cmd *cobra.Command, hosts int) (fleet.Pace, error) {
 			"--batch and --max-failures need to know when a host is done"))
 	}
 	// A host that is waited for does not count against --parallel.
-	if calls, _, _ := pace.Share(a.parallel, 0); halts && a.batches == nil && (waits || calls >= hosts) {
+	if calls, _, _ := pace.Share(a.parallel, 0); halts && a.batches == nil && (waits || fit || calls >= hosts) {
 		errs = append(errs, fault.Hintf("add --batch 1, or as many hosts as may be at risk at once",
 			"--max-failures could stop nothing, as every host would start at once"))
 	}

@@ -9,7 +9,7 @@ import (
 
 // addAnsibleHosts adds the hosts of a pattern by Ansible's rules: the name
 // alone identifies a host, and a port is no part of it.
-func (c *catalog) addAnsibleHosts(at place, g *group, pattern string, vars variables) error {
+func (a *ansibleReader) addAnsibleHosts(at place, g *group, pattern string, vars variables) error {
 	vars = slices.Clip(vars) // The hosts of a range share them.
 	return expand(pattern, func(name string) error {
 		// A name that is no address is fine as long as ansible_host gives one.
@@ -21,16 +21,17 @@ func (c *catalog) addAnsibleHosts(at place, g *group, pattern string, vars varia
 			name, port, t.port = t.address, t.port, 0
 		}
 		var e *entry
-		if known := c.byName[name]; len(known) > 0 {
+		if known := a.catalog.byName[name]; len(known) > 0 {
 			e = known[0]
 			e.inFile = true
-		} else if e, err = c.create(at, name, t, false); err != nil {
+		} else if e, err = a.catalog.create(at, name, t, false); err != nil {
 			return err
 		}
 		if !e.inAnsible {
-			e.inAnsible, e.file = true, c.file
+			e.inAnsible, e.file = true, a.file
 		}
-		c.hasAnsible, c.hasSource = true, c.hasSource || !c.isListing
+		a.catalog.mentions++
+		a.hasSource = a.hasSource || !a.isListing
 		if port != 0 {
 			v := variable{name: "ansible_port", text: strconv.Itoa(port), at: at, kind: scalar}
 			if old, found := e.vars.find(v.name); found && old.text != v.text {
@@ -59,27 +60,27 @@ func isAnsible(root node) bool {
 
 // addAnsibleTree reads a YAML inventory, or the output of ansible-inventory
 // --list, which differs in having lists of names where YAML has mappings.
-func (c *catalog) addAnsibleTree(file string, root node) error {
+func (a *ansibleReader) addAnsibleTree(file string, root node) error {
 	if err := checkKeys(file, root); err != nil {
 		return err
 	}
 	meta, isListing := root.get("_meta")
-	if c.isListing = isListing; isListing {
-		c.file = ""
+	if a.isListing = isListing; isListing {
+		a.file = ""
 	}
 	for _, n := range root.items {
 		if n.key != "_meta" {
-			if _, err := c.addAnsibleGroup(file, n); err != nil {
+			if _, err := a.addAnsibleGroup(file, n); err != nil {
 				return err
 			}
 		}
 	}
 	hostvars, _ := meta.get("hostvars")
 	for _, n := range hostvars.items {
-		if len(c.byName[n.key]) == 0 {
+		if len(a.catalog.byName[n.key]) == 0 {
 			continue // As in Ansible, only a group makes a host.
 		}
-		if err := c.addAnsibleHost(file, nil, n); err != nil {
+		if err := a.addAnsibleHost(file, nil, n); err != nil {
 			return err
 		}
 	}
@@ -101,8 +102,8 @@ func checkKeys(file string, n node) error {
 	return nil
 }
 
-func (c *catalog) addAnsibleGroup(file string, n node) (*group, error) {
-	g := c.group(n.at(file), n.key)
+func (a *ansibleReader) addAnsibleGroup(file string, n node) (*group, error) {
+	g := a.catalog.group(n.at(file), n.key)
 	switch n.kind {
 	case null:
 		return g, nil
@@ -116,14 +117,14 @@ func (c *catalog) addAnsibleGroup(file string, n node) (*group, error) {
 		return nil, err
 	}
 	for _, part := range n.items {
-		if err := c.addGroupPart(file, g, part); err != nil {
+		if err := a.addGroupPart(file, g, part); err != nil {
 			return nil, err
 		}
 	}
 	return g, nil
 }
 
-func (c *catalog) addGroupPart(file string, g *group, part node) error {
+func (a *ansibleReader) addGroupPart(file string, g *group, part node) error {
 	switch part.key {
 	case "hosts":
 		hosts := named(part)
@@ -133,7 +134,7 @@ func (c *catalog) addGroupPart(file string, g *group, part node) error {
 		}
 		for _, n := range hosts {
 			// Of a repeated key, YAML keeps the last value.
-			if err := c.addAnsibleHost(file, g, hosts[last[n.key]]); err != nil {
+			if err := a.addAnsibleHost(file, g, hosts[last[n.key]]); err != nil {
 				return err
 			}
 		}
@@ -142,7 +143,7 @@ func (c *catalog) addGroupPart(file string, g *group, part node) error {
 			return err
 		}
 		for _, n := range named(part) {
-			child, err := c.addAnsibleGroup(file, n)
+			child, err := a.addAnsibleGroup(file, n)
 			if err != nil {
 				return err
 			}
@@ -153,7 +154,7 @@ func (c *catalog) addGroupPart(file string, g *group, part node) error {
 			return part.at(file).errorf("vars must hold lines of NAME: VALUE")
 		}
 		for _, n := range part.items {
-			if err := g.set(n.variable(file)); err != nil {
+			if err := a.set(g, n.variable(file)); err != nil {
 				return n.at(file).wrap(err)
 			}
 		}
@@ -184,7 +185,7 @@ func named(n node) []node {
 	return items
 }
 
-func (c *catalog) addAnsibleHost(file string, g *group, n node) error {
+func (a *ansibleReader) addAnsibleHost(file string, g *group, n node) error {
 	at := n.at(file)
 	switch {
 	case n.kind != mapping && n.kind != null:
@@ -192,5 +193,5 @@ func (c *catalog) addAnsibleHost(file string, g *group, n node) error {
 	case n.kind == null && strings.Contains(n.key, "="):
 		return at.errorf("in YAML, a host's variables go on lines of their own below it, as NAME: VALUE")
 	}
-	return at.wrap(c.addAnsibleHosts(at, g, n.key, n.variables(file)))
+	return at.wrap(a.addAnsibleHosts(at, g, n.key, n.variables(file)))
 }

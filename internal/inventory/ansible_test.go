@@ -180,7 +180,7 @@ all:
 func TestPatternsAgreeWithAnsible(t *testing.T) {
 	patterns := []string{
 		"all", "*", "ungrouped", "web", "web1", "web:db", "web db", "web, db", "web:!web2", "!web2:web", "!web", "&prod", "web:&prod",
-		"web:db:&prod:!db-a.example.com", "web,nothing", "web:!nothing", "web:&nothing", "w*", "web?", "*.example.com", "db-[ab].*", "db-[!a].*",
+		"web:db:&prod:!db-a.example.com", "web:&nothing", "w*", "web?", "*.example.com", "db-[ab].*", "db-[!a].*",
 		"~web[12]", "~eb", "~(web|db).*[3m]$", "~pro", "web[0]", "web[-1]", "web[1:2]", "web[2:]", "web[0:0]", "web[1:99]", "web[1-2]", "web[3:1]",
 		"prod[0]:web[3]", "w*[1]", "all[0]", "192.0.2.*", "2001:db8::1", "2001:db8::1,web1", "empty", "both", "!both", "WEB", "site:!prod",
 	}
@@ -228,6 +228,6 @@ func TestSSHArgumentsAgreeWithAnsible(t *testing.T) {
 	if user == nil || port == nil {
 		t.Fatalf("cannot read %q", out)
 	}
-	hosts, err := Select(Query{Files: []string{"hosts"}})
+	hosts, err := Select(Query{Files: []string{"hosts"}, Ignore: SettingSSHOptions})
 	expect(t, hosts, err, fmt.Sprintf("a.invalid=%s@a.invalid:%s", user[1], port[1]))
 }

@@ -20,25 +20,10 @@ type catalog struct {
 	groupByName    map[string]*group
 	all, ungrouped *group
 
-	// varsDirs holds the folders of the inventory files.
-	varsDirs []string
-	// isListing says that the last file came from ansible-inventory, which
-	// has applied group_vars and host_vars, and may have decrypted them.
-	isListing bool
-	// file is the inventory being read, or "" if its hosts were written elsewhere.
-	file string
-	// These say what has been read: Ansible's formats, one of them other than
-	// a listing, a plain list, a folder.
-	hasAnsible, hasSource, hasList, hasFolder bool
-	// leftOut lists outputs that have addresses, but are not taken for hosts.
-	leftOut []string
-	// playbookDir is where Ansible would look for more variables.
-	playbookDir string
+	// mentions counts what the sources have said, so that one that says nothing can be told.
+	mentions int
 	// inFile is set once the values of -H are in.
 	inFile bool
-	// wanted is the query's Vars.
-	wanted []string
-	warn   func(string)
 }
 
 // entry is a host as it was written, with its variables not yet applied.
@@ -57,11 +42,25 @@ type entry struct {
 	file              string
 	vars              variables
 	groups            []*group
-	// problem is the error for selecting this host.
-	problem error
-	// doubt is the error for selecting it without naming it or its group.
-	doubt error
-	guess guess
+	// flaw stops the host from being selected, and userFlaw does so unless it has a user.
+	flaw, userFlaw *flaw
+	// choice is set if only one of several outputs gave the host.
+	choice *outputChoice
+}
+
+// A flaw is what is wrong with a host. It matters only if the host is selected.
+type flaw struct {
+	at place
+	// text does not name the host, so that many can share it.
+	text, hint string
+	// omit says that leaving the host out is a likely cure.
+	omit bool
+}
+
+// An outputChoice lists the groups of a file that could hold hosts, of which the user must choose.
+type outputChoice struct {
+	file   string
+	groups []string
 }
 
 type group struct {
@@ -75,15 +74,11 @@ type group struct {
 	depth, priority int
 }
 
-func newCatalog(warn func(string)) *catalog {
-	if warn == nil {
-		warn = func(string) {}
-	}
+func newCatalog() *catalog {
 	c := &catalog{
 		byName:      map[string][]*entry{},
 		byTarget:    map[target]*entry{},
 		groupByName: map[string]*group{},
-		warn:        warn,
 	}
 	c.all, c.ungrouped = c.group(place{}, "all"), c.group(place{}, "ungrouped")
 	c.all.adopt(c.ungrouped)
@@ -94,6 +89,7 @@ func newCatalog(warn func(string)) *catalog {
 // by this name or by another spelling. Two aliases for one target stay two
 // hosts, since the user has told them apart.
 func (c *catalog) add(at place, name string, t target, alias bool) (*entry, error) {
+	c.mentions++
 	key := t.canonical()
 	var e *entry
 	if i := slices.IndexFunc(c.byName[name], func(e *entry) bool { return e.agrees(t, alias) }); i >= 0 {
@@ -113,7 +109,7 @@ func (c *catalog) add(at place, name string, t target, alias bool) (*entry, erro
 }
 
 func (e *entry) agrees(t target, alias bool) bool {
-	return e.problem == nil && agree(e.transport, t.transport) && agree(e.user, t.user) && agree(e.port, t.port) &&
+	return e.flaw == nil && agree(e.transport, t.transport) && agree(e.user, t.user) && agree(e.port, t.port) &&
 		(!alias || !e.alias || e.canonical().address == t.canonical().address)
 }
 
@@ -134,6 +130,7 @@ func (c *catalog) create(at place, name string, t target, alias bool) (*entry, e
 		return nil, fmt.Errorf("%s is the name of many different hosts; give each its own", show(name))
 	}
 	e := &entry{name: name, at: at, target: t, alias: alias, index: len(c.hosts), inFile: c.inFile}
+	c.mentions++
 	c.hosts = append(c.hosts, e)
 	c.byName[name] = append(c.byName[name], e)
 	if key := t.canonical(); t.address != "" && c.byTarget[key] == nil {
@@ -149,6 +146,9 @@ func (c *catalog) group(at place, name string) *group {
 		g = &group{name: name, at: at, index: len(c.groups), priority: 1}
 		c.groupByName[name] = g
 		c.groups = append(c.groups, g)
+	}
+	if g != c.all && g != c.ungrouped {
+		c.mentions++
 	}
 	return g
 }
@@ -249,4 +249,9 @@ func (g *group) members() []*entry {
 		}
 	}
 	return hosts
+}
+
+// ancestors returns the groups of e and all that hold them, nearest first.
+func (e *entry) ancestors() []*group {
+	return reach(e.groups, func(g *group) []*group { return g.parents })
 }

@@ -6,8 +6,10 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 
+	"github.com/castoff-cli/castoff/internal/fault"
 	"github.com/castoff-cli/castoff/internal/textfile"
 )
 
@@ -25,16 +27,16 @@ type config map[string]variable
 func isConfigName(name string) bool { return !strings.HasPrefix(name, "ansible_") }
 
 // readConfig returns the environment's settings even if ansible.cfg is bad.
-func readConfig(warn func(string)) (config, error) {
+func readConfig() (config, error) {
 	c := config{}
 	for _, pair := range os.Environ() {
 		if name, value, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "ANSIBLE_") && value != "" {
 			c[name] = variable{name: name, text: value, kind: scalar, at: place{file: "the environment"}}
 		}
 	}
-	path := findConfig(warn)
+	path, err := findConfig()
 	if path == "" {
-		return c, nil
+		return c, err
 	}
 	text, err := textfile.ReadFile(path)
 	if err != nil {
@@ -44,7 +46,7 @@ func readConfig(warn func(string)) (config, error) {
 }
 
 // findConfig returns the first file that Ansible would try and can read.
-func findConfig(warn func(string)) string {
+func findConfig() (string, error) {
 	const name = "ansible.cfg"
 	named := expandPath(os.Getenv("ANSIBLE_CONFIG"))
 	if info, err := os.Stat(named); err == nil && info.IsDir() {
@@ -57,11 +59,12 @@ func findConfig(warn func(string)) string {
 		}
 		_ = f.Close()
 		if path == named || path != name || !isWorldWritable(".") {
-			return path
+			return path, nil
 		}
-		warn("./ansible.cfg was not read, since anyone may write to this folder; to trust it, name it in ANSIBLE_CONFIG")
+		return "", fault.Hintf("to trust it, set ANSIBLE_CONFIG=ansible.cfg; to do without it, set ANSIBLE_CONFIG="+os.DevNull,
+			"./ansible.cfg is in a folder that anyone may write to")
 	}
-	return ""
+	return "", nil
 }
 
 func isWorldWritable(dir string) bool {
@@ -113,13 +116,6 @@ func (c config) parse(file, text string) error {
 	return nil
 }
 
-func unquote(s string) string {
-	if n := len(s); n >= 2 && s[0] == s[n-1] && (s[0] == '"' || s[0] == '\'') {
-		return s[1 : n-1]
-	}
-	return s
-}
-
 // expandPath fills in "~/" and those environment variables that are set.
 func expandPath(path string) string {
 	return expandHome(envReference.ReplaceAllStringFunc(path, func(reference string) string {
@@ -139,26 +135,27 @@ func configPath(v variable) string {
 	return filepath.Join(filepath.Dir(v.at.file), path)
 }
 
-// configure reads Ansible's configuration, if any host could be meant for Ansible.
-func (c *catalog) configure() (config, error) {
-	switch {
-	case c.hasAnsible:
-	case c.hasList:
-		// It is read only to say what is not applied, so it cannot block.
-		settings, _ := readConfig(func(string) {})
-		return settings, nil
-	default:
-		return nil, nil
-	}
-	settings, err := readConfig(c.warn)
-	if err != nil {
-		return nil, err
-	}
-	c.playbookDir = "."
-	for _, name := range []string{"defaults.playbook_dir", "ANSIBLE_PLAYBOOK_DIR"} {
-		if v := settings[name]; v.text != "" {
-			c.playbookDir = configPath(v)
+// last returns the last of names that is set.
+func (c config) last(names ...string) (v variable) {
+	for _, name := range names {
+		if c[name].text != "" {
+			v = c[name]
 		}
 	}
-	return settings, nil
+	return v
+}
+
+// ignores reports whether the settings leave a file of an inventory folder out.
+func (c config) ignores(name string) (bool, error) {
+	items := func(v variable) []string {
+		return strings.FieldsFunc(v.text, func(r rune) bool { return strings.ContainsRune(", \t\n'\"", r) })
+	}
+	patterns := c.last("defaults.inventory_ignore_patterns", "inventory.ignore_patterns", "ANSIBLE_INVENTORY_IGNORE_REGEX")
+	for _, pattern := range items(patterns) {
+		if matched, err := regexp.MatchString(pattern, name); matched || err != nil {
+			return matched, patterns.at.wrap(err)
+		}
+	}
+	extensions := c.last("defaults.inventory_ignore_extensions", "inventory.ignore_extensions", "ANSIBLE_INVENTORY_IGNORE")
+	return slices.ContainsFunc(items(extensions), func(end string) bool { return strings.HasSuffix(name, end) }), nil
 }

@@ -30,9 +30,11 @@ func TestConfigInEverySavedForm(t *testing.T) {
 
 func TestWhichHostsTheConfigReaches(t *testing.T) {
 	configure(t, map[string]string{"hosts": "[g]\na", "list": "b\nc\nown@d", "table": "host,port\ne,22", "ansible.cfg": "[defaults]\nremote_user = ops\n"})
-	hosts, warnings, err := warned(Query{Hosts: []string{"z"}, Files: []string{"hosts", "list", "table"}})
-	expect(t, hosts, err, "z a=ops@a b c own@d e=e:22")
-	expectWarnings(t, warnings, `ansible.cfg:2: remote_user, for "b" and 1 more, is not applied to a plain list`)
+	hosts, warnings, err := warned(Query{Hosts: []string{"z"}, Files: []string{"hosts", "list", "table"}, Limits: []string{"!b,!c"}})
+	expect(t, hosts, err, "z a=ops@a own@d e=e:22")
+	expectWarnings(t, warnings)
+	hosts, err = Select(Query{Files: []string{"hosts", "list"}})
+	expectError(t, hosts, err, `ansible.cfg:2: remote_user, for "b", "c": cannot tell`)
 
 	// A flag outranks it.
 	hosts, warnings, err = warned(Query{Files: []string{"hosts", "list"}, Ignore: SettingUser})
@@ -48,11 +50,11 @@ func TestBadConfigBlocksOnlyAnsibleInventories(t *testing.T) {
 		"[defaults]\nremote_user = ops # us\n":           "a comment needs a line of its own",
 		"[defaults]\nremote_port = ssh\n":                "ansible.cfg:2: remote_port",
 	} {
-		configure(t, map[string]string{"hosts": "[g]\na", "list": "b", "ansible.cfg": text})
+		configure(t, map[string]string{"hosts": "[g]\na", "list": "own@b:22", "ansible.cfg": text})
 		hosts, err := Select(Query{Files: []string{"hosts"}})
 		expectError(t, hosts, err, want)
-		hosts, err = Select(Query{Files: []string{"list"}})
-		expect(t, hosts, err, "b")
+		hosts, err = Select(Query{Files: []string{"list"}, Limits: []string{"b"}})
+		expect(t, hosts, err, "own@b:22")
 	}
 }
 
@@ -68,8 +70,9 @@ func TestWorldWritableFolderIsNotTrusted(t *testing.T) {
 		t.Fatal(err)
 	}
 	hosts, warnings, err := warned(Query{Files: []string{"inventory/hosts"}})
-	expect(t, hosts, err, "a=home@a")
-	expectWarnings(t, warnings, "./ansible.cfg was not read", "./host_vars was not read")
+	expectError(t, hosts, err, "./ansible.cfg is in a folder that anyone may write to")
+	expectError(t, hosts, err, "./host_vars is in a folder that anyone may write to")
+	expectWarnings(t, warnings)
 
 	here, _ := os.Getwd()
 	t.Setenv("ANSIBLE_CONFIG", "ansible.cfg")

@@ -2,11 +2,10 @@ package inventory
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 )
-
-const hintAnsible = "let Ansible read it: ansible-inventory -i INVENTORY --list | castoff ... -i -"
 
 // place is where something was written: a file's line, a file, or a flag.
 type place struct {
@@ -52,4 +51,35 @@ func show(word string) string {
 		word = string(runes[:60]) + "..."
 	}
 	return strconv.Quote(word)
+}
+
+func some(names []string) string {
+	const most = 8
+	var shown []string
+	for _, name := range names[:min(most, len(names))] {
+		shown = append(shown, show(name))
+	}
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(names)-most)
+	}
+	return strings.Join(shown, ", ")
+}
+
+// quote makes a word of a hint safe to paste into sh.
+func quote(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// limitChoices offers each of names as a limit.
+func limitChoices(names []string) string {
+	var flags []string
+	for _, name := range names {
+		flags = append(flags, "--limit "+quote(name))
+	}
+	return strings.Join(flags, " or ")
 }

@@ -17,9 +17,9 @@ func TestEveryFormatInEverySavedForm(t *testing.T) {
 		"hosts.ini":      ansible,
 		"hosts.yml":      ansible,
 		"ansible.json":   ansible,
-		"terraform.json": "192.0.2.1 192.0.2.2 192.0.2.99 main=ops@192.0.2.10:2222",
+		"terraform.json": "192.0.2.1 192.0.2.2 main=ops@192.0.2.10:2222",
 		"hosts.csv":      "db=ops@db.example.com:2222 web-1=deploy@192.0.2.1:22 web-2=deploy@192.0.2.2 win=winrms://rené@192.0.2.20:5986",
-		"list.txt": "[2001:db8::1]:2200 deploy@cache.example.com ops@db.example.com:2222 web01.example.com web02.example.com " +
+		"list.txt": "[2001:db8::1]:2200 deploy@cache.example.com deploy@queue.example.com ops@db.example.com:2222 web01.example.com web02.example.com " +
 			"winrms://rené@win.example.com",
 	} {
 		data, err := os.ReadFile(filepath.Join("testdata", "formats", file))
@@ -35,7 +35,11 @@ func TestEveryFormatInEverySavedForm(t *testing.T) {
 		} {
 			for form, saved := range textfiletest.Forms(text) {
 				t.Run(file+"/"+edit+"/"+form, func(t *testing.T) {
-					hosts, err := fromText(string(saved))
+					var limits []string
+					if file == "terraform.json" {
+						limits = []string{"web,db"}
+					}
+					hosts, err := fromText(string(saved), limits...)
 					slices.SortFunc(hosts, func(a, b Host) int { return strings.Compare(a.Name, b.Name) })
 					expect(t, hosts, err, want)
 				})
@@ -73,7 +77,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 
 func TestFormats(t *testing.T) {
 	for text, want := range map[string]string{
-		"a\nb ops\nssh://c john.doe\n\"d\"\n\"\"\ne,\n": "a ops@b ssh://john.doe@c=john.doe@c d e",
+		"a\nb ops\nssh://c ops\n\"d\"\n\"\"\ne,\n": "a ops@b ssh://ops@c=ops@c d e",
 		"web1, web2,db1":                          "web1 web2 db1",
 		"127.0.0.1:2201\n127.0.0.1:2202\n":        "127.0.0.1:2201 127.0.0.1:2202",
 		"[::1]:22\n[::2]\n":                       "[::1]:22 [::2]=::2",
@@ -84,7 +88,7 @@ func TestFormats(t *testing.T) {
 		"sep=,\nhost\na\n":                        "a",
 		"host,port\n::1,2201\n::1,2202\na,23\n":   "[::1]:2201 [::1]:2202 a=a:23",
 		"hostname,ip\na,192.0.2.1\nb,192.0.2.1\n": "a=192.0.2.1 b=192.0.2.1",
-		"public_ip,private_ip\n192.0.2.1,x\n,y\n": "192.0.2.1 y",
+		"public_ip,private_ip\n,x\n,y\n":          "x y",
 		"a:2222 x=1\nops@b ; note\n":              "a=a:2222 ops@b",
 		"[g] ; note\nhost\n":                      "host",
 		"[g]\nmy/alias ansible_host=a\n":          "my/alias=a",
@@ -121,23 +125,23 @@ func TestBadAndAmbiguousFiles(t *testing.T) {
 		"Production servers\na\n":             ":1: cannot tell whether this line is a heading",
 		"host user\na ops\n":                  ":1: cannot tell whether this line is a heading",
 		"Servers\na\n":                        ":1: cannot tell whether this line is a heading",
-		"{\"a\": \"b\", \"on\": true}":        "\"value.on\" is not a host",
+		"{\"a\": \"b\", \"on\": true}":        `cannot use "on"`,
 		"a b c\n":                             ":1: expected a host",
 		"a,ops\nb,ops\n":                      ":1: cannot tell whether this line is several hosts",
 		"web1\nhost\nweb2\n":                  ":1: cannot tell whether this is a host or a title",
 		"a\n-oProxyCommand\n":                 ":2: \"-oProxyCommand\" is not a host",
 		"a\nb\xe9\n":                          "line 2: not UTF-8",
 		"host,user\na,ops,x\n":                ":2: more cells",
-		"host,user\n\n,ops\n":                 ":3: the host is missing",
+		"host,user\n\n,ops\n":                 `:3: cannot use "row-3": there is no address in "host"`,
 		"host,user\na,\"ops\nb,x\n":           ":2: a quote",
 		"host,Host\na,b\n":                    ":1: two columns",
-		"host;port\na;2.200\n":                ":2: the port",
-		"host,port\na:23,22\n":                ":2: \"a:23\" disagrees",
+		"host;port\na;2.200\n":                `:2: cannot use "row-2": the port`,
+		"host,port\na:23,22\n":                `:2: cannot use "row-2": "a:23" disagrees`,
 		"host,cpus\na,2\nTotal,2\n":           ":3: this looks like a row of totals",
 		"name,ip\n-x,a\n":                     "like an option",
 		"name,ip\na,web[1:2]\n":               "range of addresses",
 		"name,ip\na,x\na,y\n":                 ":3: \"a\" is y here, but x at standard input:2",
-		"host,transport\na,telnet\n":          ":2: the transport",
+		"host,transport\na,telnet\n":          `:2: cannot use "row-2": the transport`,
 		"TOKEN=" + secret + "\n":              ":1: expected a host, but found a variable",
 		"a ansible_password=x " + secret:      ":1: word 3",
 		"a ansible_password='" + secret:       ":1: a quote is never closed",
@@ -168,7 +172,7 @@ func TestBadAndAmbiguousFiles(t *testing.T) {
 		`{"terraform_version": "1"}`:          "terraform output -json",
 		"{\n\"g\": {\"hosts\": [\"a\",\n":     ":2: the JSON stops short",
 		"[\"a\",\n\"b\" \"c\"]":               ":2: not valid JSON",
-		"[\"a\",\nnull]":                      ":2: \"value[1]\" is not a host",
+		"[\"a\",\nnull]":                      `:2: cannot use "value[1]"`,
 		"{}":                                  "no hosts in standard input",
 	} {
 		t.Run(text, func(t *testing.T) {
@@ -189,36 +193,30 @@ func TestTerraformOutputs(t *testing.T) {
 	for name, c := range map[string]struct{ outputs, limit, want, err string }{
 		"groups":             {outputs: web + `, "db": {"value": ["db.example.com"]}`, limit: "db", want: "db.example.com"},
 		"only short names":   {outputs: `"web": {"value": ["a"]}, "region": {"value": "r"}`, want: "a"},
-		"two of short names": {outputs: `"web": {"value": ["a"]}, "roles": {"value": ["b"]}`, err: `cannot tell whether the output "web"`},
-		"both sides":         {outputs: sides, err: `"private_ips" and "public_ips" are the same machines`},
+		"two of short names": {outputs: `"web": {"value": ["a"]}, "roles": {"value": ["b"]}`, err: `could hold hosts: "web", "roles"`},
+		"both sides":         {outputs: sides, err: `"private_ips", "public_ips"`},
 		"one side":           {outputs: sides, limit: "private_ips", want: "10.0.0.1"},
-		"named as hosts":     {outputs: web + `, "db_hosts": {"value": ["b"]}, "hostname": {"value": "c"}`, want: "192.0.2.1 b c"},
+		"a word, named":      {outputs: web + `, "hostname": {"value": "c"}`, limit: "web,hostname", want: "192.0.2.1 c"},
 		"nested groups":      {outputs: `"ips": {"value": {"web": ["192.0.2.1"], "db": ["192.0.2.2"]}}`, limit: "ips:&db", want: "192.0.2.2"},
 		"shared keys":        {outputs: `"a": {"value": {"web": ["192.0.2.1"]}}, "b": {"value": {"web": ["192.0.2.2"]}}`, limit: "a", want: "192.0.2.1"},
-		"one host twice":     {outputs: web + `, "x": {"value": {"a": "192.0.2.1", "b": "192.0.2.2"}}`, want: "192.0.2.1 b=192.0.2.2"},
-		"excluded by name":   {outputs: web + `, "x": {"value": {"a": "192.0.2.1", "b": "192.0.2.2"}}`, limit: "!a", want: "b=192.0.2.2"},
-		"not hosts": {want: "192.0.2.1", outputs: web + `, "zones": {"value": ["z1"]}, "n": {"value": 3}, "ok": {"value": true},
-			"tags": {"value": {"Env": "prod"}}, "db_endpoint": {"value": "db.example.com:5432"}, "site": {"value": "https://example.com"},
+		"one host twice":     {outputs: web + `, "x": {"value": {"a": "192.0.2.1", "b": "192.0.2.2"}}`, limit: "web,x", want: "192.0.2.1 b=192.0.2.2"},
+		"excluded by name":   {outputs: web + `, "x": {"value": {"a": "192.0.2.1", "b": "192.0.2.2"}}`, limit: "x,!a", want: "b=192.0.2.2"},
+		"not hosts": {want: "192.0.2.1", outputs: web + `, "n": {"value": 3}, "ok": {"value": true},
+			"site": {"value": "https://example.com"},
 			"vpc": {"value": {"id": "vpc-1", "name": "main"}}, "cidrs": {"value": ["10.0.0.0/8"]}, "pem": {"value": "-----BEGIN RSA PRIVATE KEY-----\nx"},
-			"admin": {"sensitive": true, "value": ["hunter2"]}`},
+			"admin": {"sensitive": true, "value": "hunter2.example"}`},
+		"only secrets":        {outputs: `"admin": {"sensitive": true, "value": ["hunter2"]}`, err: "no output holds hosts"},
 		"sensitive hosts":     {outputs: `"vm": {"sensitive": true, "value": [{"ip": "192.0.2.1", "password": "x"}]}`, want: "192.0.2.1"},
 		"no hosts":            {outputs: `"vpc_id": {"value": "vpc-1"}`, err: "no output holds hosts"},
 		"two addresses":       {outputs: two, err: "--limit"},
 		"one of two":          {outputs: two, limit: "private", want: "a=10.0.0.1"},
-		"unsure":              {outputs: unsure, err: `cannot tell whether the output "things"`},
-		"unsure, wildcard":    {outputs: unsure, limit: "*", err: "--limit '!things'"},
+		"unsure":              {outputs: unsure, err: `"web", "things"`},
+		"unsure, wildcard":    {outputs: unsure, limit: "*", err: "--limit things"},
 		"unsure, left out":    {outputs: unsure, limit: "!things", want: "192.0.2.1"},
 		"unsure, named":       {outputs: unsure, limit: "things", want: "t1"},
-		"name servers":        {outputs: web + `, "dns_servers": {"value": ["192.0.2.53"]}`, err: `cannot tell whether the output "dns_servers"`},
-		"allowed clients":     {outputs: web + `, "allowed_ips": {"value": ["192.0.2.9"]}`, err: "--limit '!allowed_ips'"},
-		"load balancer":       {outputs: web + `, "lb_ip": {"value": "192.0.2.9"}`, err: "--limit '!lb_ip'"},
-		"NAT, named":          {outputs: web + `, "nat_public_ips": {"value": ["192.0.2.9"]}`, limit: "nat_public_ips", want: "192.0.2.9"},
-		"NAT, unnamed":        {outputs: web + `, "nat_public_ips": {"value": ["192.0.2.9"]}`, err: "--limit '!nat_public_ips'"},
-		"only name servers":   {outputs: `"dns_servers": {"value": ["192.0.2.53"]}`, want: "192.0.2.53"},
-		"a tier called lb":    {outputs: web + `, "lb_ips": {"value": ["192.0.2.9"]}`, want: "192.0.2.1 192.0.2.9"},
-		"no address":          {outputs: partial, err: `"db_ips[1]" is not a host`},
+		"no address":          {outputs: partial, limit: "db_ips", err: `cannot use "db_ips[1]"`},
 		"no address, unasked": {outputs: partial, limit: "web", want: "192.0.2.1"},
-		"unknown field":       {outputs: web + `, "vm": {"value": {"id": "i-1", "nics": ["192.0.2.3"]}}`, err: `"vm" is not a host`},
+		"unknown field":       {outputs: web + `, "vm": {"value": {"id": "i-1", "nics": ["192.0.2.3"]}}`, limit: "vm", err: `cannot use "vm"`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if hosts, err := fromText("{"+c.outputs+"}", strings.Fields(c.limit)...); c.err != "" {

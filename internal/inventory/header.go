@@ -16,7 +16,7 @@ const headerReach = 30
 var (
 	sepLine = regexp.MustCompile(`(?i)^"?sep=([[:punct:]\t])"?[,;\s]*$`)
 	// alsoHostNames are headings that are also common names for a machine.
-	alsoHostNames = []string{"server", "computer", "machine", "node", "dns", "alias"}
+	alsoHostNames = []string{"server", "computer", "machine", "node", "dns", "alias", "vm"}
 )
 
 // header is the line of a table that names its columns.
@@ -24,6 +24,7 @@ type header struct {
 	line, end int
 	comma     byte
 	cells     []string
+	columns   []column
 	known     int
 	// wide says that there is more than one column, so this is no plain list.
 	wide bool
@@ -40,7 +41,7 @@ func filled(cells []string) int {
 }
 
 // findHeader returns, of the first lines, the one that names the most columns.
-func findHeader(file, text string) (best header, found bool) {
+func (t *tableReader) findHeader(file, text string) (best header, found bool) {
 	commas, n, end, seen, inYAML := ",;\t|", 0, 0, 0, false
 	for raw := range strings.Lines(text) {
 		n, end = n+1, end+len(raw)
@@ -59,7 +60,7 @@ func findHeader(file, text string) (best header, found bool) {
 			break
 		}
 		for _, comma := range []byte(commas) {
-			h, ok := readHeader(strings.TrimSuffix(raw, "\n"), comma)
+			h, ok := t.readHeader(strings.TrimSuffix(raw, "\n"), comma)
 			if ok && len(h.cells) == 1 && isAlsoHostName(line) {
 				// Further down it is one more host. So it is at the top of a list, if it is written as hosts are.
 				ok = seen == 1 && (isCSV(file) || line != strings.ToLower(line))
@@ -86,15 +87,15 @@ func couldBeHost(cell string) bool {
 	return (err == nil || rangeSyntax.MatchString(cell) && !strings.Contains(cell, " ")) && (isIP(t.address) || strings.ContainsFunc(cell, unicode.IsLetter))
 }
 
-func readHeader(line string, comma byte) (header, bool) {
+func (t *tableReader) readHeader(line string, comma byte) (header, bool) {
 	cells, _, err := cutRecord(line, comma)
 	if err != nil || strings.Contains(line, "=") {
 		return header{}, false
 	}
 	h, namesHost := header{comma: comma, cells: cells, wide: filled(cells) > 1}, false
 	for _, cell := range cells {
-		c := columnOf(cell)
-		if c.role != unused {
+		c := t.meaning(cell)
+		if h.columns = append(h.columns, c); c.role != unused {
 			h.known++
 		}
 		namesHost = namesHost || c.namesHost()
@@ -117,15 +118,13 @@ func (h header) check(file, text string, warn func(string)) error {
 		}
 	}
 	at := place{file, h.line}
-	first := h.cells[slices.IndexFunc(h.cells, func(cell string) bool { return columnOf(cell).namesHost() })]
-	switch first = strings.TrimSpace(first); {
-	case len(h.cells) == 1 && isAlsoHostName(first):
+	switch first := strings.TrimSpace(h.cells[0]); {
+	case len(h.cells) > 1 || h.columns[0].chosen:
+	case isAlsoHostName(first):
 		return fault.Hintf("if it is a heading, change it to hostname; if it is a host, write ssh://"+first,
 			"%s: cannot tell whether %s is a heading or a host", at, show(first))
-	case len(h.cells) == 1 && !explicit && couldBeHost(first):
+	case !explicit && couldBeHost(first):
 		warn(at.errorf("%s is treated as a heading; start the line with # to say so, or write ssh://%s if it is a host", show(first), first).Error())
-	case h.known == 1 && isAlsoHostName(first) && !slices.ContainsFunc(h.cells, func(cell string) bool { return !couldBeHost(cell) }):
-		warn(at.errorf("this line is treated as a header, so %s is not a host; call that column host to say so", show(first)).Error())
 	}
 	return nil
 }
@@ -137,7 +136,7 @@ func (h header) checkTitle(at place, line string, warn func(string)) error {
 		cells, _, _ = splitListLine(line, true, true)
 	}
 	for i, cell := range cells {
-		inHostColumn := i < len(h.cells) && columnOf(h.cells[i]).namesHost()
+		inHostColumn := i < len(h.cells) && h.columns[i].namesHost()
 		if !couldBeHost(cell) || !inHostColumn && filled(cells) > 1 {
 			continue
 		}

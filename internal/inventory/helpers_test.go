@@ -100,7 +100,7 @@ func expectError(t *testing.T, hosts []Host, err error, want string) {
 	if h, ok := errors.AsType[*fault.Error](err); ok {
 		text = fmt.Sprintf("%s (%s)", text, h.Hint)
 	}
-	if !strings.Contains(text, want) || strings.Contains(text, secret) || strings.ContainsAny(text, "\x1b\n\r") {
+	if !strings.Contains(text, want) || strings.Contains(text, secret) || strings.ContainsAny(text, "\x1b\r") {
 		t.Errorf("got the error %q; want %q in it, and no secret or control character", text, want)
 	}
 }

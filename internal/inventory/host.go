@@ -1,16 +1,5 @@
 package inventory
 
-// Transport is the way to reach a host.
-type Transport string
-
-// The transports. Local comes only from ansible_connection=local.
-const (
-	SSH    Transport = "ssh"
-	WinRM  Transport = "winrm"
-	WinRMS Transport = "winrms"
-	Local  Transport = "local"
-)
-
 // Host is one selected host. Name, Transport and Address are always set. In
 // every other field, zero means that the user's files did not say.
 type Host struct {

@@ -8,8 +8,7 @@ import (
 )
 
 var (
-	sectionLine = regexp.MustCompile(`^\[([^:\]\s]+)(?::(\w+))?\]\s*(?:[#;].*)?$`)
-	childLine   = regexp.MustCompile(`^([^:\]\s]+)\s*(?:[#;].*)?$`)
+	childLine = regexp.MustCompile(`^([^:\]\s]+)\s*(?:[#;].*)?$`)
 )
 
 // isINI reports whether text has a section or a variable, which a plain list has not.
@@ -23,9 +22,9 @@ func isINI(text string) bool {
 	return false
 }
 
-func (c *catalog) parseINI(file, text string) error {
-	current, kind := c.ungrouped, "hosts"
-	known := len(c.groups)
+func (a *ansibleReader) parseINI(file, text string) error {
+	current, kind := a.catalog.ungrouped, "hosts"
+	known := len(a.catalog.groups)
 	declared := map[*group]bool{}
 	for n, line := range lines(text) {
 		at := place{file, n}
@@ -36,7 +35,7 @@ func (c *catalog) parseINI(file, text string) error {
 		}
 		switch {
 		case section != nil:
-			if current, kind = c.group(at, section[1]), section[2]; kind == "" {
+			if current, kind = a.catalog.group(at, section[1]), section[2]; kind == "" {
 				kind = "hosts"
 			}
 			if kind != "hosts" && kind != "children" && kind != "vars" {
@@ -46,16 +45,16 @@ func (c *catalog) parseINI(file, text string) error {
 		case line[0] == '[' && line[len(line)-1] == ']' && !isIP(line[1:len(line)-1]):
 			err = errors.New("a section's name cannot hold spaces or brackets")
 		case kind == "hosts":
-			err = c.addINIHosts(at, current, line)
+			err = a.addINIHosts(at, current, line)
 		case kind == "children":
 			if m := childLine.FindStringSubmatch(line); m != nil {
-				current.adopt(c.group(at, m[1]))
+				current.adopt(a.catalog.group(at, m[1]))
 			} else {
 				err = errors.New("expected the name of a group")
 			}
 		default:
 			if name, value, found := strings.Cut(line, "="); found {
-				err = current.set(iniVariable(at, strings.TrimSpace(name), strings.TrimSpace(value)))
+				err = a.set(current, iniVariable(at, strings.TrimSpace(name), strings.TrimSpace(value)))
 			} else {
 				err = errors.New("expected NAME=VALUE")
 			}
@@ -64,7 +63,7 @@ func (c *catalog) parseINI(file, text string) error {
 			return at.wrap(err)
 		}
 	}
-	for _, g := range c.groups[known:] {
+	for _, g := range a.catalog.groups[known:] {
 		if !declared[g] {
 			return g.at.errorf("the group %s has no section of its own; check its spelling", show(g.name))
 		}
@@ -83,7 +82,7 @@ func iniVariable(at place, name, value string) variable {
 	return v
 }
 
-func (c *catalog) addINIHosts(at place, g *group, line string) error {
+func (a *ansibleReader) addINIHosts(at place, g *group, line string) error {
 	words, err := splitWords(line, true)
 	if err != nil || len(words) == 0 {
 		return err
@@ -102,5 +101,5 @@ func (c *catalog) addINIHosts(at place, g *group, line string) error {
 		}
 		vars = vars.with(iniVariable(at, name, value))
 	}
-	return c.addAnsibleHosts(at, g, words[0], vars)
+	return a.addAnsibleHosts(at, g, words[0], vars)
 }

@@ -9,7 +9,10 @@ import (
 	"strings"
 )
 
-var jsonComment = regexp.MustCompile(`(?m)^[ \t]*(//|#).*`)
+var (
+	jsonComment = regexp.MustCompile(`(?m)^[ \t]*(//|#).*`)
+	jsonStart   = regexp.MustCompile(`^(\{|\[\s*($|["{\]]|\[\s*($|["{])))`)
+)
 
 // startsJSON tells JSON from the other things that start with "[": a section, a range, an IPv6 address.
 func startsJSON(text string) bool {

@@ -13,105 +13,113 @@ import (
 
 // limiter applies the values of --limit.
 type limiter struct {
-	*catalog
-	in *input
+	*selection
 	// named marks the hosts that a limit asks for by name, or by their group's.
 	named []bool
-	// unmatched lists the terms that match nothing.
-	unmatched []string
-	// nothingToRedo is set by a file of results that are all good.
-	nothingToRedo error
+	// excluded holds the terms that follow a "!".
+	excluded map[string]bool
+	// unmatched counts the terms that match nothing.
+	unmatched int
+	// results is the last file of results, and unreported marks the hosts that it does not mention.
+	results    string
+	unreported []bool
 }
 
-func (c *catalog) narrow(in *input, limits []string) ([]*entry, error) {
-	l := limiter{catalog: c, in: in, named: make([]bool, len(c.hosts))}
-	selected := slices.Clone(c.hosts)
-	for _, limit := range limits {
-		keep, err := l.evaluate(limit)
-		if err != nil {
-			return nil, err
-		}
-		if selected = slices.DeleteFunc(selected, func(e *entry) bool { return !keep[e.index] }); len(selected) == 0 {
-			return nil, l.emptyError(limit)
-		}
-	}
-	if len(l.unmatched) > 0 {
-		c.warn("--limit: no host or group matches " + some(l.unmatched))
-	}
-	if err := l.check(selected); err != nil {
-		return nil, err
-	}
-	l.tellOfGuesses(selected)
-	return selected, nil
+// A term is one part of a limit.
+type term struct {
+	// operator is "!", "&" or "".
+	operator  string
+	hosts     []*entry
+	isResults bool
 }
 
-// wouldNarrow tries a word that may be no limit at all, so it reports no error,
-// and reads no pipe or device that is meant for something else.
-func (c *catalog) wouldNarrow(selected []*entry, limit string) bool {
-	quiet := *c
-	quiet.warn = func(string) {}
-	l := limiter{catalog: &quiet, in: &input{}, named: make([]bool, len(c.hosts))}
-	for _, term := range l.split(limit) {
-		if path, isFile := strings.CutPrefix(strings.TrimLeft(term, "!&"), "@"); isFile {
-			if info, err := os.Stat(expandHome(path)); err != nil || !info.Mode().IsRegular() {
-				return false
+// narrow returns the hosts that the limits keep. After a refusal these are the ones
+// that were probably meant, so that their own faults can be named too.
+func (s *selection) narrow() []*entry {
+	c := s.catalog
+	l := limiter{selection: s, named: make([]bool, len(c.hosts)), excluded: map[string]bool{}, unreported: make([]bool, len(c.hosts))}
+	// candidates is what would be selected if every host needed another try.
+	selected, candidates := slices.Clone(c.hosts), slices.Clone(c.hosts)
+	var emptied string
+	for _, limit := range s.query.Limits {
+		terms, err := l.parse(limit)
+		s.refusal.add(fault.Field("Limits", err))
+		if selected = l.apply(terms, selected); len(selected) == 0 && emptied == "" {
+			emptied = limit
+		}
+		for i, t := range terms {
+			if t.isResults && t.operator != "!" {
+				terms[i].hosts = c.hosts
 			}
 		}
+		candidates = l.apply(terms, candidates)
 	}
-	keep, err := l.evaluate(limit)
-	return err == nil && slices.Contains(keep, true) && slices.ContainsFunc(selected, func(e *entry) bool { return !keep[e.index] })
+	switch {
+	case len(selected) > 0 || s.refusal.all != nil:
+	case len(candidates) > 0:
+		s.refusal.add(fault.Field("Limits", place{file: l.results}.wrap(ErrNothingToRetry)))
+	default:
+		s.refusal.add(fault.Field("Limits", fault.Hintf(l.hintGroups(), "--limit %s leaves none of the %d hosts", show(emptied), len(c.hosts))))
+	}
+	selected = slices.DeleteFunc(selected, l.refuseUnchosen)
+	l.checkNames(selected)
+	l.tellOfUnreported(selected)
+	return selected
 }
 
-func some(names []string) string {
-	const most = 8
-	var shown []string
-	for _, name := range names[:min(most, len(names))] {
-		shown = append(shown, show(name))
-	}
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(names)-most)
-	}
-	return strings.Join(shown, ", ")
-}
-
-func (l *limiter) emptyError(limit string) error {
-	if l.nothingToRedo != nil {
-		return l.nothingToRedo
-	}
-	err := fmt.Errorf("--limit %s leaves none of the %d hosts", show(limit), len(l.hosts))
-	if len(l.unmatched) > 0 {
-		err = fmt.Errorf("%w: no host or group matches %s", err, some(l.unmatched))
-	}
+func (l *limiter) hintGroups() string {
 	hint := "castoff hosts, without --limit, lists the hosts"
 	var groups []string
-	for _, g := range l.groups[2:] {
+	for _, g := range l.catalog.groups[2:] {
 		groups = append(groups, g.name)
 	}
 	if len(groups) > 0 {
 		hint += "; the groups are " + some(groups)
 	}
-	return fault.WithHint(err, hint)
+	return hint
 }
 
-// check refuses a selection that is ambiguous.
-func (l *limiter) check(selected []*entry) error {
-	in := make([]bool, len(l.hosts))
+// limitsName reports whether a limit has name as a term. It does not need the catalog.
+func (s *selection) limitsName(name string) bool {
+	return slices.ContainsFunc(s.query.Limits, func(limit string) bool {
+		return slices.Contains(strings.FieldsFunc(limit, func(r rune) bool { return strings.ContainsRune(",:!& \t\n", r) }), name)
+	})
+}
+
+// refuseUnchosen refuses a host of one of several outputs, unless the limits named it or left the others out.
+func (l *limiter) refuseUnchosen(e *entry) bool {
+	if e.choice == nil || l.named[e.index] || !slices.ContainsFunc(e.choice.groups, func(name string) bool {
+		return !l.excluded[name] && !slices.Contains(e.groups, l.catalog.groupByName[name])
+	}) {
+		return false
+	}
+	l.refusal.addFor(e.name, "outputs", e.choice.file, func([]string) error {
+		var names []string
+		for _, name := range e.choice.groups {
+			names = append(names, show(name))
+		}
+		return fault.Hintf("add "+limitChoices(e.choice.groups)+"; commas join several",
+			"%s: several outputs could hold hosts: %s", e.choice.file, strings.Join(names, ", "))
+	})
+	return true
+}
+
+// checkNames refuses one name for two selected hosts.
+func (l *limiter) checkNames(selected []*entry) {
+	in := make([]bool, len(l.catalog.hosts))
 	for _, e := range selected {
 		in[e.index] = true
 	}
-	for _, e := range selected {
-		if e.doubt != nil && !l.named[e.index] {
-			return e.doubt
-		}
-		for _, other := range l.byName[e.name] {
-			if other != e && in[other.index] && e.problem == nil && other.problem == nil {
-				return fault.WithHint(
-					other.at.errorf("%s is %s here, but %s at %s", show(e.name), other.target, e.target, e.at),
-					"give each its own name, or choose one group with --limit")
+	for _, e := range slices.Backward(selected) {
+		for _, other := range l.catalog.byName[e.name] {
+			if other != e && in[other.index] && e.flaw == nil && other.flaw == nil {
+				l.refusal.addFor(e.name, "name", e.name, func([]string) error {
+					return fault.WithHint(e.at.errorf("%s is %s here, but %s at %s", show(e.name), e.target, other.target, other.at),
+						"give each its own name, or choose one group with --limit")
+				})
 			}
 		}
 	}
-	return nil
 }
 
 // split returns the terms of a limit. As in Ansible, colons separate them
@@ -125,7 +133,7 @@ func (l *limiter) split(limit string) []string {
 	}
 	bare := strings.TrimLeft(limit, "!&")
 	switch {
-	case len(l.byName[bare]) > 0 || isIP(bare):
+	case len(l.catalog.byName[bare]) > 0 || isIP(bare):
 		return []string{limit}
 	case strings.Contains(limit, ",") || strings.Contains(limit, "://"):
 		return splitOutsideBrackets(limit, ",")
@@ -133,7 +141,7 @@ func (l *limiter) split(limit string) []string {
 	var terms []string
 	for _, term := range splitOutsideBrackets(limit, ": \t\n") {
 		// Unlike Ansible's, a name here may end in a port.
-		if len(terms) > 0 && portPattern.MatchString(term) && l.groupByName[term] == nil && l.byName[term] == nil {
+		if len(terms) > 0 && portPattern.MatchString(term) && l.catalog.groupByName[term] == nil && l.catalog.byName[term] == nil {
 			terms[len(terms)-1] += ":" + term
 		} else {
 			terms = append(terms, term)
@@ -144,61 +152,110 @@ func (l *limiter) split(limit string) []string {
 
 var portPattern = regexp.MustCompile(`^\[?\d[\d*?\[\]:-]*$`)
 
-// evaluate returns which hosts a limit keeps. Whatever their order, plain
-// terms are joined, then those with & intersect, and those with ! take away.
-func (l *limiter) evaluate(limit string) ([]bool, error) {
-	terms := l.split(limit)
-	if len(terms) == 0 {
-		return nil, errors.New("--limit: the value is empty")
+// broad matches the terms that take hosts without naming them or their group.
+var broad = regexp.MustCompile(`^all($|\[)|^[~@]|[*?]`)
+
+// parse finds the hosts of each term. One that matches nothing is an error, and stands for the nearest name.
+func (l *limiter) parse(limit string) ([]term, error) {
+	words := l.split(limit)
+	if len(words) == 0 {
+		return []term{{}}, errors.New("--limit: the value is empty")
 	}
-	n := len(l.hosts)
+	terms := make([]term, len(words))
+	var errs, unmatched []error
+	corrected := true
+	for i, word := range words {
+		t := &terms[i]
+		if (word[0] == '!' || word[0] == '&') && len(l.catalog.byName[word]) == 0 {
+			t.operator, word = word[:1], word[1:]
+		}
+		matched, err := l.find(t, word)
+		if errs = append(errs, err); err != nil || matched {
+			continue
+		}
+		near := l.nearest(word)
+		text := "--limit: no host or group matches " + show(word)
+		if corrected = corrected && near != ""; near != "" {
+			text += "; the nearest is " + show(near)
+			words[i] = t.operator + near
+			_, _ = l.find(t, near)
+		}
+		unmatched = append(unmatched, errors.New(text))
+	}
+	if unmatched != nil {
+		hint, separator := l.hintGroups(), ","
+		if !strings.Contains(limit, ",") && !strings.ContainsAny(strings.Join(words, ""), ": ") {
+			separator = ":"
+		}
+		if corrected {
+			hint = "if that is meant, change the limit to --limit " + quote(strings.Join(words, separator))
+		}
+		errs = append(errs, fault.WithHint(errors.Join(unmatched...), hint))
+	}
+	return terms, fault.Join(errs...)
+}
+
+// nearest returns a term like word that matches, or "".
+func (l *limiter) nearest(word string) string {
+	// Each search goes through every host.
+	if l.unmatched++; l.unmatched > maxOfAKind || strings.ContainsAny(word, "*?~") || len(word) > maxNameLength {
+		return ""
+	}
+	name, _, _ := strings.Cut(word, "[")
+	near := l.catalog.nearest(name)
+	if near == "" {
+		return ""
+	}
+	if _, matched, _ := l.catalog.pattern(near + word[len(name):]); !matched {
+		return ""
+	}
+	return near + word[len(name):]
+}
+
+// find gives t the hosts of a term without its operator.
+func (l *limiter) find(t *term, word string) (matched bool, err error) {
+	if path, isFile := strings.CutPrefix(word, "@"); isFile {
+		return true, l.readFile(t, path)
+	}
+	if t.hosts, matched, err = l.catalog.pattern(word); err != nil {
+		return false, fmt.Errorf("--limit %s: %w", show(word), err)
+	}
+	if g := l.catalog.groupByName[word]; g != nil && t.operator != "" {
+		t.hosts = g.members() // Where a host has the same name, Ansible takes the group only here.
+	}
+	if t.operator == "!" {
+		l.excluded[word] = true
+	} else if !broad.MatchString(word) {
+		l.name(t.hosts)
+	}
+	return matched, nil
+}
+
+func (l *limiter) name(hosts []*entry) {
+	for _, e := range hosts {
+		l.named[e.index] = true
+	}
+}
+
+// apply returns those of hosts that a limit keeps. Whatever their order, plain
+// terms are joined, then those with & intersect, and those with ! take away.
+func (l *limiter) apply(terms []term, hosts []*entry) []*entry {
+	n := len(l.catalog.hosts)
 	joined, dropped, anyPlain := make([]bool, n), make([]bool, n), false
-	for _, term := range terms {
-		operator := term[0]
-		if (operator == '!' || operator == '&') && len(l.byName[term]) == 0 {
-			term = term[1:]
-		} else {
-			operator, anyPlain = 0, true
-		}
-		hosts, err := l.term(term)
-		if g := l.groupByName[term]; g != nil && operator != 0 {
-			hosts = g.members() // Where a host has the same name, Ansible takes the group only here.
-		}
-		if err != nil {
-			return nil, err
-		}
-		marks := joined
-		switch operator {
-		case '!':
-			marks = dropped
-		case '&':
+	for _, t := range terms {
+		marks := dropped
+		switch t.operator {
+		case "":
+			marks, anyPlain = joined, true
+		case "&":
 			marks = make([]bool, n)
 		}
-		byName := operator != '!' && term != "all" && !strings.ContainsAny(term, "*?~")
-		for _, e := range hosts {
+		for _, e := range t.hosts {
 			marks[e.index] = true
-			l.named[e.index] = l.named[e.index] || byName
 		}
-		for i := 0; operator == '&' && i < n; i++ {
+		for i := 0; t.operator == "&" && i < n; i++ {
 			dropped[i] = dropped[i] || !marks[i]
 		}
 	}
-	for i := range joined {
-		joined[i] = (joined[i] || !anyPlain) && !dropped[i]
-	}
-	return joined, nil
-}
-
-func (l *limiter) term(term string) ([]*entry, error) {
-	if path, isFile := strings.CutPrefix(term, "@"); isFile {
-		return l.file(path)
-	}
-	hosts, matched, err := l.pattern(term)
-	if err != nil {
-		return nil, fmt.Errorf("--limit %s: %w", show(term), err)
-	}
-	if !matched {
-		l.unmatched = append(l.unmatched, term)
-	}
-	return hosts, nil
+	return slices.DeleteFunc(hosts, func(e *entry) bool { return anyPlain && !joined[e.index] || dropped[e.index] })
 }

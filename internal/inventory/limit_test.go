@@ -3,7 +3,6 @@ package inventory
 import (
 	"bytes"
 	"errors"
-	"slices"
 	"strings"
 	"testing"
 
@@ -39,8 +38,8 @@ func TestBadLimits(t *testing.T) {
 	for limit, want := range map[string]string{
 		"":           "empty",
 		"!":          "need a pattern",
-		"wbe":        `no host or group matches "wbe" (castoff hosts, without --limit, lists the hosts; the groups are "web")`,
-		"localhost":  "leaves none",
+		"zzzz":       `no host or group matches "zzzz" (castoff hosts, without --limit, lists the hosts; the groups are "web")`,
+		"localhost":  `matches "localhost"`,
 		"web:!web":   "leaves none of the 6 hosts",
 		"web[9]":     "only 6 hosts",
 		"~(":         "regular expression",
@@ -56,17 +55,8 @@ func TestBadLimits(t *testing.T) {
 	}
 }
 
-func TestATermThatMatchesNothingWarns(t *testing.T) {
-	var warnings []string
-	hosts, err := Select(Query{Hosts: []string{"a,b"}, Limits: []string{"!bb"}, Warn: func(s string) { warnings = append(warnings, s) }})
-	expect(t, hosts, err, "a b")
-	if !slices.Equal(warnings, []string{`--limit: no host or group matches "bb"`}) {
-		t.Errorf("warnings: %q", warnings)
-	}
-}
-
-func redo(results []byte) ([]Host, error) {
-	return Select(Query{Hosts: []string{"ops@h:22,[a:z]"}, Limits: []string{"@-"}, Stdin: bytes.NewReader(results)})
+func redo(hosts string, results []byte) ([]Host, error) {
+	return Select(Query{Hosts: []string{hosts}, Limits: []string{"@-"}, Stdin: bytes.NewReader(results)})
 }
 
 func TestLimitToEarlierResults(t *testing.T) {
@@ -91,21 +81,21 @@ func TestLimitToEarlierResults(t *testing.T) {
 	for text, want := range map[string]string{results: "ops@h:22 b c d i j k l", "b\n\nops@h:22\n": "ops@h:22 b"} {
 		for form, saved := range textfiletest.Forms(text) {
 			t.Run(form, func(t *testing.T) {
-				hosts, err := redo(saved)
+				hosts, err := redo("ops@h:22,[a:g],[i:n]", saved)
 				expect(t, hosts, err, want)
 			})
 		}
 	}
 	write(t, map[string]string{"last try, 1:2.json": results, "r": results})
 	for limit, want := range map[string]string{"@last try, 1:2.json": "b c", "@r,!c": "b", "!@r": "a"} {
-		hosts, err := Select(Query{Hosts: []string{"a,b,c"}, Limits: []string{limit}})
+		hosts, err := Select(Query{Hosts: []string{"ops@h:22,[a:g],[i:n]"}, Limits: []string{limit, "[a-c]"}})
 		expect(t, hosts, err, want)
 	}
 }
 
 func TestNothingToRedoIsNeverAGuess(t *testing.T) {
 	const good = `{"host":"a","outcome":"started"}` + "\n"
-	if hosts, err := redo([]byte(good)); !errors.Is(err, ErrNothingToRetry) || hosts != nil {
+	if hosts, err := redo("a", []byte(good)); !errors.Is(err, ErrNothingToRetry) || hosts != nil {
 		t.Errorf("got %v, %v", hosts, err)
 	}
 	for text, want := range map[string]string{
@@ -120,7 +110,7 @@ func TestNothingToRedoIsNeverAGuess(t *testing.T) {
 		"HOST  STATE\na  failed\n":            "castoff --json",
 	} {
 		t.Run(strings.TrimPrefix(text, good), func(t *testing.T) {
-			hosts, err := redo([]byte(text))
+			hosts, err := redo("a", []byte(text))
 			if expectError(t, hosts, err, want); errors.Is(err, ErrNothingToRetry) {
 				t.Error("it passed for nothing to redo")
 			}

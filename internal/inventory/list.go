@@ -12,59 +12,57 @@ import (
 )
 
 var (
-	trailingComment = regexp.MustCompile(`\s[#;].*`)
 	capitalisedWord = regexp.MustCompile(`^\p{Lu}\p{Ll}+$`)
 )
 
 const hintList = "write one host a line, as [user@]host[:port]; a table needs a header, such as host,user,port; start other lines with #"
 
 // parseList reads a host a line, with pssh's optional second column for the user.
-func (c *catalog) parseList(file, text string) error {
+func (t *tableReader) parseList(file, text string) error {
 	count := 0
 	for range lines(text) {
 		count++
 	}
+	var errs []error
+	// A second word that only one line has could as well name a host.
+	var pairs []pair
+	shared := map[string]int{}
 	first := true
-	users := secondWords{}
 	for n, line := range lines(text) {
 		at := place{file, n}
 		specs, user, err := splitListLine(line, first, count == 1)
-		if err != nil {
-			return fault.WithHint(at.wrap(err), hintList)
+		if first = false; err != nil {
+			errs = append(errs, fault.WithHint(at.wrap(err), hintList))
 		}
 		for _, spec := range specs {
-			if err := c.addSpec(at, spec, user); err != nil {
+			if err := t.catalog.addSpec(at, spec, user); errors.Is(err, errTooMany) {
 				return err
+			} else if err != nil {
+				errs = append(errs, err)
+			} else if shared[user]++; user != "" && shared[user] == 1 {
+				pairs = append(pairs, pair{at, spec, user})
 			}
 		}
-		users.add(n, user)
-		first = false
-	}
-	if user, line := users.firstUnshared(); line > 0 {
-		c.warn(fmt.Sprintf("%s: %s is treated as the user of the host before it; write USER@HOST to say so, or give each host a line of its own",
-			place{file, line}, show(user)))
-	}
-	return nil
-}
-
-// secondWords has the line of each word that follows a host, or 0 if several
-// lines share it. A word that one line has alone could as well name a host.
-type secondWords map[string]int
-
-func (w secondWords) add(line int, word string) {
-	if _, shared := w[word]; shared || word == "" {
-		line = 0
-	}
-	w[word] = line
-}
-
-func (w secondWords) firstUnshared() (word string, line int) {
-	for each, n := range w {
-		if n > 0 && (line == 0 || n < line) {
-			word, line = each, n
+		if len(errs) >= maxErrors {
+			return fault.Join(errs...)
 		}
 	}
-	return word, line
+	for _, p := range pairs {
+		if shared[p.user] == 1 && len(errs) < maxErrors {
+			errs = append(errs, fault.Hintf(fmt.Sprintf("on line %d, write %s for a user, or give each host a line of its own", p.at.line, withUser(p.spec, p.user)),
+				"%s: cannot tell whether %s is the user of %s or another host", p.at, show(p.user), show(p.spec)))
+		}
+	}
+	return fault.Join(errs...)
+}
+
+// maxErrors keeps a file that is no list at all from filling the screen.
+const maxErrors = 8
+
+// A pair is a line of two words.
+type pair struct {
+	at         place
+	spec, user string
 }
 
 func splitListLine(line string, first, only bool) (specs []string, user string, err error) {

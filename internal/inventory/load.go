@@ -3,9 +3,7 @@ package inventory
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"iter"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -16,49 +14,91 @@ import (
 	"github.com/castoff-cli/castoff/internal/textfile"
 )
 
-const vaultMark = "$ANSIBLE_VAULT;"
-
 var (
-	keyLine   = regexp.MustCompile(`^(-{4,5} ?BEGIN [A-Z0-9 ]*(KEY|CERTIFICATE)|PuTTY-User-Key-File|(ssh|ecdsa|sk)-\S+ AAAA)`)
-	jsonStart = regexp.MustCompile(`^(\{|\[\s*($|["{\]]|\[\s*($|["{])))`)
-	yamlStart = regexp.MustCompile(`^(---|%YAML|-\s|[^\s=]+\s*:(\s|$))`)
-	hclLine   = regexp.MustCompile(`^[\w-]+ += (\[$|\{$|to(list|map|set)\(|"|<sensitive>)`)
+	keyLine = regexp.MustCompile(`^(-{4,5} ?BEGIN [A-Z0-9 ]*(KEY|CERTIFICATE)|PuTTY-User-Key-File|(ssh|ecdsa|sk)-\S+ AAAA)`)
+	hclLine = regexp.MustCompile(`^[\w-]+ += (\[$|\{$|to(list|map|set)\(|"|<sensitive>)`)
 	// skippedInFolder is what Ansible leaves out of a folder, but for .ini, which it now reads.
-	skippedInFolder = regexp.MustCompile(`^\.|^(group_vars|host_vars|vars_plugins)$|~$|\.(pyc|pyo|swp|bak|rpm|md|txt|rst|orig|cfg|retry)$`)
+	skippedInFolder = regexp.MustCompile(`^\.|^(group_vars|host_vars|vars_plugins)$|~$|\.(pyc|pyo|swp|bak|rpm|md|rst|orig|cfg|retry)$`)
 )
 
-// input reads the files that a query names.
-type input struct {
-	stdin     io.Reader
-	stdinUsed bool
-	// read lists what was read, for messages.
-	read []string
+// load reads every -H and -i. It reports whether the catalog is whole, so that limits can be applied to it.
+func (s *selection) load() bool {
+	whole := true
+	keep := func(err error) {
+		whole = whole && err == nil
+		s.refusal.add(err)
+	}
+	for _, value := range s.query.Hosts {
+		keep(fault.Field("Hosts", s.addSpecs(value)))
+	}
+	s.catalog.inFile = true
+	var names []string
+	for _, path := range s.query.Files {
+		before := s.catalog.mentions
+		err := s.loadPath(path)
+		names = append(names, nameOf(path))
+		if keep(err); err == nil && s.catalog.mentions == before {
+			s.refusal.add(fault.Hintf("if that is as it should be, leave out -i "+quote(path), "no hosts in %s", nameOf(path)))
+		}
+	}
+	if s.query.AddressColumn != "" && !s.tables.hasAddressColumn {
+		s.refusal.add(fault.Field("AddressColumn", fmt.Errorf("--address-column: no table or object has a column or field %s", show(s.query.AddressColumn))))
+	}
+	if len(s.catalog.hosts) == 0 && s.refusal.all == nil {
+		s.refusal.add(fmt.Errorf("no hosts in %s", strings.Join(names, ", ")))
+	}
+	if whole {
+		keep(s.catalog.finish())
+	}
+	return whole && len(s.catalog.hosts) > 0
 }
 
-func (in *input) text(path string) (name, text string, err error) {
+// addSpecs adds one value of -H. Line ends separate hosts as commas do, for -H "$(cat FILE)".
+func (s *selection) addSpecs(value string) error {
+	at := place{file: "-H"}
+	if isKey(value) {
+		return errKey(at)
+	}
+	specs := splitOutsideBrackets(value, ",\n")
+	if len(specs) == 0 {
+		return at.errorf("the value is empty")
+	}
+	var bad findings
+	for _, spec := range specs {
+		bad.add(s.catalog.addSpec(at, spec, ""))
+	}
+	return bad.err()
+}
+
+func nameOf(path string) string {
+	if path == "-" {
+		return "standard input"
+	}
+	return path
+}
+
+// read returns the text of a file that the query names.
+func (s *selection) read(path string) (string, error) {
 	if path != "-" {
-		in.read = append(in.read, path)
-		text, err = textfile.ReadFile(path)
-		return path, text, err
+		return textfile.ReadFile(path)
 	}
-	name = "standard input"
-	if in.stdin == nil || in.stdinUsed {
-		return "", "", errors.New(`standard input can be read only once; give a file in place of one "-"`)
+	if s.query.Stdin == nil || s.stdinUsed {
+		return "", errors.New(`standard input can be read only once; give a file in place of one "-"`)
 	}
-	in.stdinUsed, in.read = true, append(in.read, name)
-	text, err = textfile.Read(name, in.stdin)
-	return name, text, err
+	s.stdinUsed = true
+	return textfile.Read(nameOf(path), s.query.Stdin)
 }
 
-// load adds one value of -i.
-func (c *catalog) load(in *input, path string) error {
+// loadPath adds one value of -i.
+func (s *selection) loadPath(path string) error {
 	switch {
 	case path == "":
 		return errors.New("-i: the value is empty")
 	case isKey(path):
 		return errKey(place{file: "-i"})
 	case path == "-":
-		return c.loadFile(in, path)
+		s.ansible.begin("")
+		return s.loadFile(path, false)
 	}
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -66,60 +106,64 @@ func (c *catalog) load(in *input, path string) error {
 	} else if err != nil {
 		return err
 	}
-	dir, load := path, c.loadFolder
-	if !info.IsDir() {
-		dir, load = filepath.Dir(path), c.loadFile
+	if info.IsDir() {
+		s.ansible.addVarsDir(path, true)
+		return s.loadFolder(path)
 	}
-	if err = load(in, path); info.IsDir() || !c.isListing {
-		c.varsDirs = append(c.varsDirs, dir)
-	}
+	s.ansible.begin(path)
+	err = s.loadFile(path, false)
+	s.ansible.addVarsDir(filepath.Dir(path), false)
 	return err
 }
 
-func (c *catalog) loadFolder(in *input, dir string) error {
-	in.read, c.hasFolder = append(in.read, dir), true
+func (s *selection) loadFolder(dir string) error {
 	files, err := os.ReadDir(dir)
 	if err != nil {
 		return err
 	}
+	files = slices.DeleteFunc(files, func(f fs.DirEntry) bool { return skippedInFolder.MatchString(f.Name()) })
+	settings, _ := s.config() // A bad one is reported if a host needs it.
+	var kept []fs.DirEntry
 	for _, f := range files {
-		if skippedInFolder.MatchString(f.Name()) {
-			if filepath.Ext(f.Name()) == ".txt" && f.Name()[0] != '.' {
-				c.warn(filepath.Join(dir, f.Name()) + " was left out, as Ansible leaves out every .txt file; if it lists hosts, give it its own -i")
-			}
-			continue
-		}
-		load := c.loadFile
-		if f.IsDir() {
-			load = c.loadFolder
-		}
-		if err := load(in, filepath.Join(dir, f.Name())); err != nil {
+		if ignored, err := settings.ignores(f.Name()); err != nil {
 			return err
+		} else if !ignored {
+			kept = append(kept, f)
 		}
 	}
-	return nil
+	// Settings that leave nothing of a folder that the user named were not meant for it.
+	if kept == nil && slices.Contains(s.query.Files, dir) {
+		kept = slices.DeleteFunc(files, fs.DirEntry.IsDir)
+	}
+	var bad findings
+	for _, f := range kept {
+		switch path := filepath.Join(dir, f.Name()); {
+		case f.IsDir():
+			bad.add(s.loadFolder(path))
+		case filepath.Ext(path) != ".txt":
+			s.ansible.begin(path)
+			bad.add(s.loadFile(path, true))
+		case !slices.ContainsFunc(s.query.Files, func(other string) bool { return sameFile(path, other) }):
+			s.refusal.add(fault.Hintf(fmt.Sprintf("if it does, add -i %s; if it does not, rename it to end in .md", quote(path)),
+				"%s: cannot tell whether this lists hosts, since Ansible leaves out every .txt file in a folder", path))
+		}
+	}
+	return bad.err()
 }
 
-func (c *catalog) loadFile(in *input, path string) error {
-	name, text, err := in.text(path)
+func (s *selection) loadFile(path string, inFolder bool) error {
+	text, err := s.read(path)
 	if err != nil {
 		return err
 	}
-	before := len(c.hosts)
-	if c.file, c.isListing = path, false; path == "-" {
-		c.file = ""
+	if inFolder && strings.TrimSpace(text) == "" {
+		s.refusal.add(fault.Hintf("if that is as it should be, delete "+quote(path)+" or write a comment in it", "%s: the file is empty", path))
 	}
-	if err := c.parse(name, text); err != nil {
-		return err
-	}
-	if strings.TrimSpace(text) == "" && before > 0 {
-		c.warn(name + " is empty")
-	}
-	return nil
+	return s.parse(nameOf(path), text)
 }
 
 // parse tells the format of text from its content, and adds its hosts.
-func (c *catalog) parse(file, text string) error {
+func (s *selection) parse(file, text string) error {
 	at, first := place{file: file}, ""
 	for at.line, first = range lines(text) {
 		break
@@ -134,37 +178,67 @@ func (c *catalog) parse(file, text string) error {
 	case hclLine.MatchString(first):
 		return fault.WithHint(at.errorf("this looks like Terraform's output for people"), "use terraform output -json")
 	case startsJSON(text) || strings.HasPrefix(first, `"`) && first == strings.TrimSpace(text) && isJSON(first):
-		return c.parseJSON(file, text)
+		return s.parseJSON(file, text)
 	}
-	h, isTable := findHeader(file, text)
-	switch {
-	case isTable && (h.wide || sepLine.MatchString(first)):
-		return c.parseTable(file, text, h)
+	switch isTable, certain := s.tables.isTable(file, text); {
+	case certain:
+		return s.tables.parseTable(file, text)
 	case yamlStart.MatchString(first):
 		root, err := parseYAML(file, text)
 		if err != nil {
 			return err
 		}
-		return c.addTree(file, root)
+		return s.addTree(file, root)
 	case isINI(text):
-		return c.parseINI(file, text)
+		return s.ansible.parseINI(file, text)
 	case isTable:
-		return c.parseTable(file, text, h)
+		return s.tables.parseTable(file, text)
 	}
-	return c.parseList(file, text)
+	return s.tables.parseList(file, text)
 }
 
-// lines yields the trimmed lines that are neither blank nor comments, with their numbers.
-func lines(text string) iter.Seq2[int, string] {
-	return func(yield func(int, string) bool) {
-		n := 0
-		for line := range strings.SplitSeq(text, "\n") {
-			n++
-			if line = strings.TrimSpace(line); line != "" && line[0] != '#' && line[0] != ';' && !yield(n, line) {
-				return
-			}
+func (s *selection) parseJSON(file, text string) error {
+	all := node{kind: list, line: 1}
+	err := readJSON(file, text, func(n node) error {
+		all.items = append(all.items, n)
+		return nil
+	})
+	if err != nil {
+		// JSON with a trailing comma or unquoted words is YAML.
+		root, yamlErr := parseYAML(file, text)
+		if yamlErr != nil {
+			return err
 		}
+		all.items = []node{root}
 	}
+	if len(all.items) == 1 {
+		return s.addTree(file, all.items[0])
+	}
+	if slices.ContainsFunc(all.items, func(n node) bool { return isAnsible(n) || isTerraform(n) }) {
+		return all.items[1].at(file).errorf("a second JSON document; give each in its own file")
+	}
+	return s.addTree(file, all)
+}
+
+// addTree tells what a JSON or YAML document is, and adds its hosts.
+func (s *selection) addTree(file string, root node) error {
+	plugin, _ := root.get("plugin")
+	switch {
+	case root.kind == null:
+		return nil
+	case plugin.isText():
+		return fault.WithHint(plugin.at(file).errorf("this configures one of Ansible's inventory plugins"), hintAnsible)
+	case root.has("terraform_version"):
+		return fault.WithHint(root.at(file).errorf("this is a Terraform state or plan"), "use terraform output -json")
+	case isTerraform(root):
+		return addOutputs(s.tables, file, root, s.limitsName)
+	case root.has("value") && root.has("type"):
+		value, _ := root.get("value") // One output, picked from the rest with jq.
+		return addValue(s.tables, file, value)
+	case isAnsible(root):
+		return s.ansible.addAnsibleTree(file, root)
+	}
+	return addValue(s.tables, file, root)
 }
 
 // isKey looks at the starts of lines only: an inventory may hold a key as a value.

@@ -106,7 +106,7 @@ func TestWindowsHostsInAFleetOfSSHVariables(t *testing.T) {
 		"[win:vars]\nansible_connection=winrm\n[all:vars]\nansible_ssh_user=ops\nansible_ssh_port=2222\n"})
 	hosts, warnings, err := warned(Query{Files: []string{"hosts"}})
 	expect(t, hosts, err, "a=winrm://Administrator@a:5985 b=winrm://b:5985")
-	expectWarnings(t, warnings, `hosts:7: ansible_ssh_user, for "b", applies only to SSH`)
+	expectWarnings(t, warnings, `hosts:7: ansible_ssh_user, for "b": as in Ansible, it applies only to SSH`)
 }
 
 func TestTemplatesThatAreRefused(t *testing.T) {

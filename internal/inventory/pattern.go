@@ -31,7 +31,7 @@ func (c *catalog) pattern(term string) (hosts []*entry, matched bool, err error)
 	} else if hosts, matched, err = c.match(m[1]); len(hosts) > 0 {
 		// Ansible's meaning holds, unless leading zeros suggest names.
 		if hosts, err = slice(hosts, m[2], m[3], m[4]); len(m[3]) < 2 || m[3][0] != '0' {
-			return hosts, true, err
+			return hosts, len(hosts) > 0, err
 		}
 	}
 	// People expect a range to mean here what it means in -H, though to Ansible it does not.
@@ -152,4 +152,40 @@ func globToRegexp(glob string) string {
 		}
 		return "[" + class + "]"
 	}) + "$"
+}
+
+// nearest returns the group or host whose name is most like name, or "" if none is close.
+func (c *catalog) nearest(name string) (best string) {
+	least := min(len(name), max(2, len(name)/3)+1)
+	try := func(other string) {
+		if d := distance(strings.ToLower(name), strings.ToLower(other)); d < least {
+			best, least = other, d
+		}
+	}
+	for _, g := range c.groups {
+		try(g.name)
+	}
+	for _, e := range c.hosts {
+		try(e.name)
+	}
+	return best
+}
+
+// distance is Levenshtein's.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
 }

@@ -132,7 +132,7 @@ func checkSelection(t *testing.T, hosts []Host, err error) {
 	if (err == nil) != (len(hosts) > 0) || len(hosts) > MaxHosts {
 		t.Fatalf("%d hosts, and the error %v", len(hosts), err)
 	}
-	if err != nil && strings.ContainsFunc(err.Error(), unicode.IsControl) {
+	if err != nil && strings.ContainsFunc(strings.ReplaceAll(err.Error(), "\n", ""), unicode.IsControl) {
 		t.Fatalf("a control character in %q", err)
 	}
 	seen := map[string]bool{}
@@ -184,7 +184,7 @@ func FuzzResults(f *testing.F) {
 	f.Add([]byte(`{"host":"a","name":"j","outcome":"unknown"}` + "\n" + `[{"host":"b","state":"lost"}]`))
 	f.Add([]byte("a\nb*\n"))
 	f.Fuzz(func(t *testing.T, results []byte) {
-		hosts, err := redo(results)
+		hosts, err := redo("[a:z]", results)
 		checkSelection(t, hosts, err)
 	})
 }

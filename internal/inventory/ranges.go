@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// MaxHosts is the most hosts that a query may name, before limits narrow them.
+const MaxHosts = 100_000
+
 const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 // rangeSyntax finds Ansible's [01:20], [a:f] and [1:9:2], and pdsh's [1-4,7].

@@ -1,11 +1,8 @@
 package inventory
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -27,62 +24,79 @@ var hintOfFlag = map[Setting]string{
 
 // resolver turns entries into hosts, one at a time.
 type resolver struct {
-	query   Query
-	scopes  *scopes
-	sshArgs map[[5]string]sshArgs
-	// notes holds the warnings, by the name of the setting.
-	notes map[string][]note
+	*selection
+	scopes   *scopes
+	sshArgs  map[[5]argSource]sshArgs
+	warnings findings
+	accounts accounts
 
 	entry *entry
 	vars  map[string]variable
-	// config is empty unless Ansible could have read entry.
-	config config
-	// used lists the names that have been applied to entry.
-	used []string
-	// err is the first error in the variables of entry.
-	err error
+	// settings is Ansible's configuration, if that applies to entry.
+	settings config
 }
 
-func (c *catalog) resolve(selected []*entry, q Query) ([]Host, error) {
-	settings, err := c.configure()
-	if err != nil {
-		return nil, err
-	}
-	scopes, err := c.scopes()
-	if err != nil {
-		return nil, err
-	}
-	defer scopes.tellOfEncrypted()
-	r := resolver{query: q, scopes: scopes, vars: map[string]variable{}, sshArgs: map[[5]string]sshArgs{}, notes: map[string][]note{}}
-	hosts, values := make([]Host, len(selected)), scopes.newHostVars()
-	for i, e := range selected {
-		if err := cmp.Or(e.problem, scopes.fill(r.vars, e)); err != nil {
-			return nil, err
-		}
-		if r.entry, r.config, r.used = e, nil, r.used[:0]; e.inAnsible {
-			r.config = settings
-		}
-		if hosts[i] = r.host(); r.err != nil {
-			return nil, r.err
-		}
-		if hosts[i].Vars, err = values.of(e); err != nil {
-			return nil, err
-		}
-		if e.inList && !e.inAnsible {
-			r.noteUnconfigured(&hosts[i], settings)
+func (s *selection) resolve(selected []*entry) []Host {
+	var settings, ofAnsible config
+	if slices.ContainsFunc(s.catalog.hosts, func(e *entry) bool { return e.inAnsible }) {
+		var err error
+		settings, err = s.config()
+		ofAnsible = settings
+		s.refusal.add(err)
+	} else if slices.ContainsFunc(selected, func(e *entry) bool { return e.inList }) {
+		// It is read only for what Ansible would do, and Ansible would not use a bad one.
+		if read, err := s.config(); err == nil {
+			settings = read
 		}
 	}
-	r.tell(c.warn)
-	hosts = withoutRepeats(hosts, selected)
-	if err := values.complete(hosts); err != nil {
-		return nil, err
+	scopes, err := s.ansible.scopes(ofAnsible)
+	s.refusal.add(err)
+	r := resolver{selection: s, scopes: scopes, vars: map[string]variable{}, sshArgs: map[[5]argSource]sshArgs{}}
+	hosts, entries := make([]Host, 0, len(selected)), selected[:0]
+	for _, e := range selected {
+		if e.flaw != nil {
+			s.refusal.addFlaw(e.name, e.flaw)
+		} else if err := scopes.fill(r.vars, e); err != nil {
+			s.refusal.add(err)
+		} else {
+			r.entry = e
+			hosts, entries = append(hosts, r.host(settings)), append(entries, e)
+		}
 	}
-	return hosts, nil
+	r.accounts.selected = len(hosts)
+	hosts, entries = withoutRepeats(hosts, entries)
+	r.giveVars(hosts, entries)
+	for _, warning := range r.warnings.each() {
+		s.query.Warn(warning.Error())
+	}
+	return hosts
+}
+
+// giveVars gives each host its values for --host-var.
+func (r *resolver) giveVars(hosts []Host, entries []*entry) {
+	values := r.scopes.newHostVars()
+	for _, name := range r.query.Vars {
+		for i, e := range entries {
+			value, at, err := values.of(e, name)
+			switch {
+			case err != nil:
+				r.refusal.addFor(e.name, "--host-var "+name, err.Error(), func(hosts []string) error {
+					return at.errorf("--host-var %s, for %s: %w", name, some(hosts), err)
+				})
+			case value == "":
+				r.refusal.addFor(e.name, "--host-var "+name, "", func(hosts []string) error {
+					return fault.Hintf("give each an Ansible variable, a CSV cell or a Terraform field of that name; or leave them out with --limit",
+						"--host-var %s has no value for %s", name, some(hosts))
+				})
+			}
+			hosts[i].Vars = append(hosts[i].Vars, Secret(value))
+		}
+	}
 }
 
 // withoutRepeats drops a host that is just an address where, with variables
 // applied, another host turns out to be the same login on the same machine.
-func withoutRepeats(hosts []Host, entries []*entry) []Host {
+func withoutRepeats(hosts []Host, entries []*entry) ([]Host, []*entry) {
 	type login struct {
 		target
 		route string
@@ -109,31 +123,32 @@ func withoutRepeats(hosts []Host, entries []*entry) []Host {
 		}
 		best[key] = int32(i)
 	}
-	kept := hosts[:0]
-	for i, h := range hosts {
+	n := 0
+	for i := range hosts {
 		if !drop[i] {
-			kept = append(kept, h)
+			hosts[n], entries[n] = hosts[i], entries[i]
+			n++
 		}
 	}
-	return kept
+	return hosts[:n], entries[:n]
 }
 
 // fail records what is wrong with v, unless the query can do without it.
 func (r *resolver) fail(s Setting, v variable, problem error) {
-	if r.err == nil && r.query.Ignore&s == 0 {
-		r.err = r.explain(s, v, problem)
+	if r.query.Ignore&s == 0 {
+		r.refusal.addFor(r.entry.name, v.name, problem.Error(), func(hosts []string) error { return explain(s, v, hosts, problem) })
 	}
 }
 
 // explain never quotes the value.
-func (r *resolver) explain(s Setting, v variable, problem error) error {
-	err := v.at.errorf("%s, which %s needs: %w", v.name, show(r.entry.name), problem)
+func explain(s Setting, v variable, hosts []string, problem error) error {
+	err := v.at.errorf("%s, for %s: %w", v.name, some(hosts), problem)
 	if s&(SettingPassword|SettingSudoPassword) == 0 && trailingComment.MatchString(v.text) {
 		err = fmt.Errorf("%w; here, a comment needs a line of its own", err)
 	}
 	hint := "write a plain value there"
 	if isTemplate(v.text) {
-		hint = "write a plain value, or a reference to a variable that the inventory sets, as in '{{ name }}'"
+		hint = hintTemplate
 	}
 	if flag, found := hintOfFlag[s]; found {
 		return fault.WithHint(err, hint+", or give it with "+flag)
@@ -148,8 +163,8 @@ func (r *resolver) lookup(s Setting, names []string) (v variable, name string) {
 	for _, name := range slices.Backward(names) {
 		if !isConfigName(name) {
 			v = r.vars[name]
-		} else if r.query.Ignore&s == 0 {
-			v = r.config[name]
+		} else if r.query.Ignore&s&^SettingSSHOptions == 0 { // --jump replaces only one of ssh's options.
+			v = r.settings[name]
 		}
 		if v.kind != null {
 			return v, name
@@ -158,19 +173,13 @@ func (r *resolver) lookup(s Setting, names []string) (v variable, name string) {
 	return variable{}, ""
 }
 
-func (r *resolver) fill(v variable) (string, error) {
-	f := filler{scopes: r.scopes}
-	return f.text(scoped{v, r.entry})
-}
-
 // get returns the setting that names give, with its references filled in.
 func (r *resolver) get(s Setting, names ...string) variable {
 	v, name := r.lookup(s, names)
 	if name == "" {
 		return v
 	}
-	r.used = append(r.used, name)
-	text, err := r.fill(v)
+	text, err := r.scopes.text(v, r.entry)
 	if err != nil {
 		r.fail(s, v, err)
 		return variable{}
@@ -181,9 +190,8 @@ func (r *resolver) get(s Setting, names ...string) variable {
 
 // secret is get for a password, which need not be readable until a host asks for it.
 func (r *resolver) secret(s Setting, names []string) (Secret, error) {
-	v, name := r.lookup(s, names)
-	r.used = append(r.used, name)
-	text, err := r.fill(v)
+	v, _ := r.lookup(s, names)
+	text, err := r.scopes.text(v, r.entry)
 	if err == nil || r.query.Ignore&s != 0 {
 		return Secret(text), nil
 	}
@@ -191,7 +199,7 @@ func (r *resolver) secret(s Setting, names []string) (Secret, error) {
 		// A password may only look like a template.
 		err = errors.New("it is a template that refers to a variable which is encrypted or not set")
 	}
-	return "", r.explain(s, v, err)
+	return "", explain(s, v, []string{r.entry.name}, err)
 }
 
 // choice maps a variable's value, in any letter case, through choices.
@@ -221,13 +229,4 @@ func (r *resolver) path(s Setting, names ...string) string {
 		return configPath(v)
 	}
 	return expandHome(v.text)
-}
-
-func expandHome(path string) string {
-	if rest, found := strings.CutPrefix(path, "~/"); found {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
-	}
-	return path
 }

@@ -20,48 +20,50 @@ var (
 	}
 )
 
-// file returns the hosts of the limit @path: castoff's --json output, or a
+// readFile gives t the hosts of the limit @path: castoff's --json output, or a
 // pattern a line, as in Ansible's retry files.
-func (l *limiter) file(path string) ([]*entry, error) {
+func (l *limiter) readFile(t *term, path string) error {
 	if path == "" {
-		return nil, errors.New("--limit: @ needs a file after it")
+		return errors.New("--limit: @ needs a file after it")
 	}
-	file, text, err := l.in.text(expandHome(path))
-	if err != nil {
-		return nil, fmt.Errorf("--limit: %w", err)
+	file := nameOf(expandHome(path))
+	text, err := l.read(expandHome(path))
+	switch {
+	case err != nil:
+		return fmt.Errorf("--limit: %w", err)
+	case isKey(text):
+		return place{file: file}.errorf("this is a key, not a list of hosts")
+	case startsJSON(text):
+		t.isResults, l.results = true, file
+		t.hosts, err = l.readResults(file, text)
+		return err
 	}
-	if isKey(text) {
-		return nil, place{file: file}.errorf("this is a key, not a list of hosts")
-	}
-	if startsJSON(text) {
-		return l.results(file, text)
-	}
-	var hosts []*entry
+	var bad findings
 	empty := true
 	for n, line := range lines(text) {
 		at := place{file, n}
-		if len(l.byName[line]) == 0 && (strings.ContainsAny(line, " \t{") || strings.ContainsAny(line[:1], "!&@")) {
-			return nil, fault.WithHint(at.errorf("expected one host or group"), "--limit @FILE takes the output of castoff --json, or a name a line")
+		if len(l.catalog.byName[line]) == 0 && (strings.ContainsAny(line, " \t{") || strings.ContainsAny(line[:1], "!&@")) {
+			return fault.WithHint(at.errorf("expected one host or group"), "--limit @FILE takes the output of castoff --json, or a name a line")
 		}
-		found, matched, err := l.pattern(line)
-		if err != nil {
-			return nil, at.wrap(err)
+		found, matched, err := l.catalog.pattern(line)
+		if err == nil && !matched {
+			err = fault.Hintf("correct or delete that line of "+file, "no host or group matches %s", show(line))
 		}
-		if !matched {
-			l.unmatched = append(l.unmatched, line)
+		if bad.add(at.wrap(err)); t.operator != "!" && !broad.MatchString(line) {
+			l.name(found)
 		}
-		hosts, empty = append(hosts, found...), false
+		t.hosts, empty = append(t.hosts, found...), false
 	}
 	if empty {
 		// Not ErrNothingToRetry: a command that died, or the shell's ">", leaves the same.
-		return nil, place{file: file}.errorf("the file is empty, so it does not say which hosts need another try")
+		return place{file: file}.errorf("the file is empty, so it does not say which hosts need another try")
 	}
-	return hosts, nil
+	return bad.err()
 }
 
-// results lets a later record of a job replace an earlier one, so that the
+// readResults lets a later record of a job replace an earlier one, so that the
 // output of one try can be appended to that of the last.
-func (l *limiter) results(file, text string) ([]*entry, error) {
+func (l *limiter) readResults(file, text string) ([]*entry, error) {
 	type job struct{ host, name string }
 	var jobs []job
 	redo := map[job]bool{}
@@ -99,29 +101,47 @@ func (l *limiter) results(file, text string) ([]*entry, error) {
 		return nil, place{file: file}.errorf("the file holds no results")
 	}
 	var hosts []*entry
-	seen, mentioned := map[string]bool{}, map[string]bool{}
+	var strangers []string
+	seen, reported := map[string]bool{}, map[*entry]bool{}
 	for _, j := range jobs {
-		mentioned[j.host] = true
+		found := l.catalog.byName[j.host]
+		for _, e := range found {
+			reported[e] = true
+		}
 		if !redo[j] || seen[j.host] {
 			continue
 		}
-		if seen[j.host] = true; len(l.byName[j.host]) == 0 {
-			l.unmatched = append(l.unmatched, j.host)
+		if seen[j.host] = true; len(found) == 0 {
+			strangers = append(strangers, j.host)
 		}
-		hosts = append(hosts, l.byName[j.host]...)
+		hosts = append(hosts, found...)
+	}
+	l.name(hosts)
+	const hint = "give the same -H and -i as the command that wrote it"
+	if len(reported) == 0 {
+		return nil, fault.Hintf(hint, "%s: it has results for none of these hosts", file)
 	}
 	// A client that was killed leaves whole lines, but not all of them.
-	var absent []string
-	for _, e := range l.hosts {
-		if !mentioned[e.name] {
-			absent = append(absent, e.name)
+	for _, e := range l.catalog.hosts {
+		if l.unreported[e.index] = !reported[e]; !reported[e] {
+			hosts = append(hosts, e)
 		}
 	}
-	if absent != nil {
-		l.warn("--limit: " + file + " has no result for " + some(absent) + ", which it therefore leaves out")
-	}
-	if len(seen) == 0 {
-		l.nothingToRedo = place{file: file}.wrap(ErrNothingToRetry)
+	if strangers != nil {
+		return hosts, fault.Hintf(hint+", and narrow them with another --limit; or delete those lines",
+			"%s: no host matches %s, which it says to try again", file, some(strangers))
 	}
 	return hosts, nil
+}
+
+func (l *limiter) tellOfUnreported(selected []*entry) {
+	var names []string
+	for _, e := range selected {
+		if l.unreported[e.index] {
+			names = append(names, e.name)
+		}
+	}
+	if names != nil && l.refusal.all == nil {
+		l.query.Warn("--limit: " + l.results + " has no result for " + some(names) + ", which it therefore selects")
+	}
 }

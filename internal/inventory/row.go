@@ -5,104 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 )
 
-type role uint8
-
-const (
-	unused role = iota
-	roleName
-	// roleHost is the name beside an address, and the address beside a name.
-	roleHost
-	roleAddress
-	roleUser
-	rolePort
-	roleTransport
-	roleGroups
-	roleOS
-	roleVariable
-	roles
-)
-
-// column is the meaning of a table's heading, or of an object's key.
-type column struct {
-	role role
-	// rank chooses among columns of one role: the lowest that has a value.
-	rank     int
-	variable string
-	side     side
-}
-
-func (c column) namesHost() bool { return c.role >= roleName && c.role <= roleAddress }
-
-var columns = func() map[string]column {
-	m := map[string]column{}
-	for role, headings := range map[role]string{
-		roleName: "inventoryhostname name alias",
-		roleHost: "host hosts hostname hostnames fqdn dnshostname dnsname dns computername servername server computer machine node",
-		roleAddress: "ansiblehost ansiblesshhost address ip ips ipaddress ipaddr addr hostip publicip publicipaddress publicipv4 externalip " +
-			"natip ipv4 ipv4address accessipv4 defaultipaddress publicdns publicdnsname privateip privateipaddress internalip " +
-			"networkip privatedns privatednsname ipv6 ipv6address",
-		roleUser:      "ansiblesshuser ansibleuser sshuser user username login adminusername",
-		rolePort:      "ansiblesshport ansibleport sshport winrmport port",
-		roleTransport: "transport connection protocol scheme",
-		roleGroups:    "groups group",
-		roleOS:        "os operatingsystem platform",
-	} {
-		for rank, heading := range strings.Fields(headings) {
-			m[heading] = column{role: role, rank: rank, side: sideOf(role, heading)}
-		}
-	}
-	m["password"] = column{role: roleVariable, variable: "ansible_password"}
-	for _, heading := range []string{"keyfile", "privatekeyfile", "identityfile"} {
-		m[heading] = column{role: roleVariable, variable: "ansible_private_key_file"}
-	}
-	return m
-}()
-
-// columnOf ignores letter case, spaces and punctuation.
-func columnOf(heading string) column {
-	heading = strings.ToLower(strings.TrimSpace(heading))
-	c, found := columns[strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return r
-		}
-		return -1
-	}, heading)]
-	if !found && strings.HasPrefix(heading, "ansible") {
-		return column{role: roleVariable, variable: strings.ReplaceAll(heading, " ", "_")}
-	}
-	return c
-}
-
-// cells collects the values of a table's row, or of an object.
-type cells struct {
-	at    place
-	text  [roles]string
-	ranks [roles]int
-	vars  variables
-	// sides holds the best address on each side, with its heading.
-	sides [sides]sideAddress
-}
-
-func (s *cells) put(c column, text string) {
-	trimmed := strings.TrimSpace(text)
-	switch {
-	case trimmed == "":
-	case c.role == roleVariable:
-		v := variable{name: c.variable, text: trimmed, at: s.at, kind: scalar}
-		if c.variable == "ansible_password" {
-			v.text, v.kind = text, literal
-		}
-		s.vars = s.vars.with(v)
-	case s.text[c.role] == "" || c.rank < s.ranks[c.role]:
-		s.text[c.role], s.ranks[c.role] = trimmed, c.rank
-	}
-}
-
-// row is a host from a table or from Terraform. Its address may hold ranges.
+// row is the host, or the range of hosts, that a record stands for.
 type row struct {
 	at place
 	// name is empty where the address names the host.
@@ -110,9 +19,48 @@ type row struct {
 	extra         target
 	groups        []string
 	vars          variables
-	// problem and doubt become those of the entry.
-	problem, doubt error
-	guess          guess
+	// label is the record's, and guest says that name need not be unique.
+	label string
+	guest bool
+	// hasAddress says that a field is meant for the address, though it may be empty.
+	hasAddress     bool
+	flaw, userFlaw *flaw
+}
+
+// rows reads the records of one table or value.
+func (t *tableReader) rows(records []record) []row {
+	inUse, hasChosen := map[*column]bool{}, false
+	for _, r := range records {
+		for _, f := range r.fields {
+			if hasChosen = hasChosen || f.chosen; f.role == roleAddress && !inUse[f.column] && hasValue(f) {
+				inUse[f.column] = true
+			}
+		}
+	}
+	rows, firsts := make([]row, len(records)), map[target]*record{}
+	var ofAll *flaw
+	for i := range records {
+		r := &records[i]
+		address, name, doubt := r.locate(inUse)
+		if hasChosen && (address.column == nil || !address.chosen) {
+			address, doubt = field{column: t.column(t.addressColumn)}, nil
+		}
+		rows[i] = r.row(address, name)
+		rows[i].flaw = cmp.Or(doubt, rows[i].flaw)
+		if rows[i].flaw != nil || ofAll != nil {
+			continue
+		}
+		key := rows[i].extra
+		if key.address = rows[i].address; firsts[key] == nil {
+			firsts[key] = r
+		} else {
+			ofAll = r.tellsApart(firsts[key], address)
+		}
+	}
+	for i := range rows {
+		rows[i].flaw = cmp.Or(ofAll, rows[i].flaw)
+	}
+	return rows
 }
 
 var (
@@ -120,52 +68,76 @@ var (
 	unixName    = regexp.MustCompile(`(?i)unix|linux|bsd|mac ?os|darwin|ubuntu|debian|rhel|red ?hat|centos|rocky|alma|fedora|suse|alpine`)
 )
 
-func (s *cells) row() (r row, err error) {
-	r = row{at: s.at, vars: s.vars, guess: guess{sides: s.choice()}, name: cmp.Or(s.text[roleName], s.text[roleHost])}
-	if r.address = cmp.Or(s.text[roleAddress], s.text[roleHost], s.text[roleName]); r.address == "" {
-		return r, errors.New("the host is missing")
+func (r *record) row(address, name field) row {
+	w := row{at: r.at, label: r.label, vars: r.vars, name: name.text, address: withoutPrefix(address.value())}
+	w.guest = name.column != nil && (name.guest || name.carrier && address.column != nil && address.chosen)
+	w.hasAddress = address.column != nil && address.column != lone && address.role != roleName
+	// A key that only counts, as in {"0": ...}, is no name.
+	if strings.Trim(r.key, "0123456789") != "" && (address.column == nil || address.role != roleName) {
+		w.name, w.guest = r.key, false
 	}
-	if r.name == r.address {
-		r.name = ""
+	if w.name == w.address {
+		w.name = ""
 	}
-	r.groups = strings.FieldsFunc(s.text[roleGroups], func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;|", r) })
-	if r.extra.user = s.text[roleUser]; r.extra.user != "" {
-		if err := checkName(r.extra.user); err != nil {
-			return r, fmt.Errorf("the user cannot be used: %w", err)
-		}
-	}
-	if port := s.text[rolePort]; port != "" {
-		if r.extra.port, err = parsePortValue(port); err != nil {
-			return r, fmt.Errorf("%w, not %s", err, show(port))
-		}
-	}
-	switch t := Transport(strings.ToLower(s.text[roleTransport])); t {
-	case "", SSH, WinRM, WinRMS:
-		r.extra.transport = t
-	default:
-		return r, fmt.Errorf("the transport must be ssh, winrm or winrms, not %s", show(string(t)))
-	}
-	switch system := s.text[roleOS]; {
+	w.groups = append(strings.FieldsFunc(r.best(roleGroups, hasText).text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;|", r) }), r.groups...)
+	switch system := r.best(roleOS, hasText).text; {
 	case system == "":
 	case windowsName.MatchString(system):
-		r.vars = r.vars.with(variable{name: "ansible_shell_type", text: "powershell", at: s.at, kind: scalar})
+		w.vars = w.vars.with(variable{name: "ansible_shell_type", text: "powershell", at: r.at, kind: scalar})
 	case unixName.MatchString(system):
-		r.vars = r.vars.with(variable{name: "ansible_shell_type", text: "sh", at: s.at, kind: scalar})
+		w.vars = w.vars.with(variable{name: "ansible_shell_type", text: "sh", at: r.at, kind: scalar})
 	}
-	return r, nil
+	var err error
+	if w.address == "" {
+		w.flaw = r.missing(address)
+	} else if w.extra, err = r.login(); err != nil {
+		w.flaw = &flaw{at: r.at, text: err.Error(), omit: true}
+	}
+	for _, f := range r.fields {
+		switch {
+		case f.like == unused || !hasValue(f) || r.best(f.like, exists).column != nil:
+		case f.like == rolePort && protocol.MatchString(f.heading):
+			w.flaw = cmp.Or(w.flaw, r.unreadPort(f))
+		case f.like == roleUser && couldBeUser(f.text) && !strings.Contains(f.text, " "):
+			w.userFlaw = &flaw{at: r.at, text: "cannot tell whether " + show(f.heading) + " holds the user to log in as", hint: "if it does, call it user; or add -u USER"}
+		}
+	}
+	return w
+}
+
+// login returns the transport, user and port.
+func (r *record) login() (t target, err error) {
+	if t.user = r.best(roleUser, hasValue).text; t.user != "" {
+		if err := checkName(t.user); err != nil {
+			return t, fmt.Errorf("the user cannot be used: %w", err)
+		}
+	}
+	if port := r.best(rolePort, hasValue).text; port != "" {
+		if t.port, err = parsePortValue(port); err != nil {
+			return t, fmt.Errorf("%w, not %s", err, show(port))
+		}
+	}
+	t.transport = Transport(strings.ToLower(r.best(roleTransport, hasValue).text))
+	if !slices.Contains([]Transport{"", SSH, WinRM, WinRMS}, t.transport) {
+		return t, fmt.Errorf("the transport must be ssh, winrm or winrms, not %s", show(string(t.transport)))
+	}
+	return t, nil
 }
 
 // targets calls visit for each host of r.
 func (r row) targets(visit func(spec string, t target) error) error {
-	if r.name != "" && rangeSyntax.MatchString(r.address) {
-		return fmt.Errorf("the one name %s is given to a range of addresses", show(r.name))
+	if r.name != "" && strings.Contains(r.address, "[") && rangeSyntax.MatchString(r.address) {
+		return errors.New("one name is given to a range of addresses")
 	}
 	return expand(r.address, func(spec string) error {
 		t, err := parseTarget(spec)
-		if err != nil {
+		switch {
+		case err != nil && r.label != "":
+			// The value is not quoted, since it may be a secret and no host at all.
+			return errors.New("it is not of the form [user@]host[:port]")
+		case err != nil:
 			return err
-		}
-		if !agree(t.transport, r.extra.transport) || !agree(t.user, r.extra.user) || !agree(t.port, r.extra.port) {
+		case !agree(t.transport, r.extra.transport) || !agree(t.user, r.extra.user) || !agree(t.port, r.extra.port):
 			return fmt.Errorf("%s disagrees with the user, port or transport beside it", show(spec))
 		}
 		t.transport, t.user, t.port = cmp.Or(t.transport, r.extra.transport), cmp.Or(t.user, r.extra.user), cmp.Or(t.port, r.extra.port)
@@ -175,10 +147,21 @@ func (r row) targets(visit func(spec string, t target) error) error {
 
 // addRows adds the rows of one file. Rows with no name of their own that share
 // an address, but not a port or user, are named in full, as -H would name them.
-func (c *catalog) addRows(rows []row) error {
-	first, shared := map[string]target{}, map[string]bool{}
+// Guests that share a name become a group of that name.
+func (t *tableReader) addRows(rows []row, choice *outputChoice) error {
+	guests := map[string]int{}
 	for _, r := range rows {
-		if r.problem != nil || r.name != "" {
+		if r.guest && r.name != "" {
+			guests[r.name]++
+		}
+	}
+	first, shared := map[string]target{}, map[string]bool{}
+	for i := range rows {
+		r := &rows[i]
+		if guests[r.name] > 1 {
+			r.groups, r.name = append(r.groups, r.name), ""
+		}
+		if r.flaw != nil || r.name != "" {
 			continue
 		}
 		if t, found := first[r.address]; !found {
@@ -188,44 +171,46 @@ func (c *catalog) addRows(rows []row) error {
 		}
 	}
 	for _, r := range rows {
-		if err := c.addRow(r, shared[r.address]); err != nil {
+		if err := t.addRow(r, shared[r.address], choice); err != nil {
 			return r.at.wrap(err)
 		}
 	}
 	return nil
 }
 
-func (c *catalog) addRow(r row, inFull bool) error {
-	join := func(e *entry) {
-		e.vars = append(e.vars, r.vars...)
-		for _, name := range r.groups {
-			c.group(r.at, name).include(e)
-		}
-	}
-	if r.problem != nil {
-		e, err := c.create(r.at, r.name, target{}, true)
-		if err == nil {
-			e.problem = r.problem
-			join(e)
-		}
-		return err
-	}
-	return r.targets(func(name string, t target) error {
-		if inFull {
-			name = t.String()
-		}
-		known := len(c.hosts)
-		e, err := c.add(r.at, cmp.Or(r.name, name), t, r.name != "")
+func (t *tableReader) addRow(r row, inFull bool, choice *outputChoice) error {
+	c, known := t.catalog, len(t.catalog.hosts)
+	join := func(e *entry, err error) error {
 		if err != nil {
 			return err
 		}
-		if e.index >= known || r.doubt == nil {
-			e.doubt = r.doubt
+		if e.index >= known || choice == nil {
+			e.choice = choice
 		}
-		if e.index >= known {
-			e.guess = r.guess
+		e.vars, e.flaw, e.userFlaw = append(e.vars, r.vars...), r.flaw, cmp.Or(r.userFlaw, e.userFlaw)
+		for _, name := range r.groups {
+			c.group(r.at, name).include(e)
 		}
-		join(e)
 		return nil
-	})
+	}
+	if r.flaw == nil {
+		var addErr error
+		err := r.targets(func(name string, t target) error {
+			if inFull {
+				name = t.String()
+			}
+			addErr = join(c.add(r.at, cmp.Or(r.name, name), t, r.name != ""))
+			return addErr
+		})
+		if err == nil || addErr != nil || errors.Is(err, errTooMany) {
+			return err
+		}
+		r.flaw = &flaw{at: r.at, text: err.Error(), omit: true}
+	}
+	return join(c.create(r.at, cmp.Or(r.name, r.label, "row-"+strconv.Itoa(r.at.line)), target{}, true))
+}
+
+// isValid reports whether r would give a host that can be selected.
+func (r row) isValid() bool {
+	return r.flaw == nil && r.targets(func(string, target) error { return nil }) == nil
 }

@@ -3,56 +3,58 @@ package inventory
 import (
 	"cmp"
 	"encoding/binary"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/castoff-cli/castoff/internal/fault"
 )
 
 // scopes applies Ansible's precedence to the variables of hosts.
 type scopes struct {
 	catalog             *catalog
 	groupVars, hostVars []*varsFolder
+	// playbookDir is where Ansible would look for more variables.
+	playbookDir string
 	// inherited holds the variables for each combination of groups.
 	inherited map[string][]variables
 	// hostsOf holds the members of the groups that templates refer to.
 	hostsOf map[*group][]*entry
 }
 
-func (c *catalog) scopes() (*scopes, error) {
-	dirs := c.varsDirs
-	if c.hasSource && c.trustsPlaybookDir() {
-		dirs = append(slices.Clip(dirs), c.playbookDir)
+// scopes is called once every inventory has been read. It gives what it can, even with an error.
+func (a *ansibleReader) scopes(settings config) (*scopes, error) {
+	s := &scopes{catalog: a.catalog, inherited: map[string][]variables{}, hostsOf: map[*group][]*entry{}}
+	if settings != nil {
+		s.playbookDir = "."
 	}
-	groupVars, groupErr := varsFolders(dirs, "group_vars")
-	hostVars, hostErr := varsFolders(dirs, "host_vars")
-	return &scopes{c, groupVars, hostVars, map[string][]variables{}, map[*group][]*entry{}}, cmp.Or(groupErr, hostErr)
+	if v := settings.last("defaults.playbook_dir", "ANSIBLE_PLAYBOOK_DIR"); v.text != "" {
+		s.playbookDir = configPath(v)
+	}
+	dirs := a.varsDirs
+	var trustErr, groupErr, hostErr error
+	if a.hasSource {
+		if trustErr = a.checkTrust(s.playbookDir); trustErr == nil {
+			dirs = append(slices.Clip(dirs), s.playbookDir)
+		}
+	}
+	s.groupVars, groupErr = varsFolders(dirs, "group_vars")
+	s.hostVars, hostErr = varsFolders(dirs, "host_vars")
+	return s, fault.Join(trustErr, groupErr, hostErr)
 }
 
-// trustsPlaybookDir holds the current folder's variables to the rule for its ansible.cfg.
-func (c *catalog) trustsPlaybookDir() bool {
-	if c.playbookDir != "." || !isWorldWritable(".") || slices.ContainsFunc(c.varsDirs, func(dir string) bool { return sameFolder(dir, ".") }) {
-		return true
+// checkTrust holds the current folder's variables to the rule for its ansible.cfg.
+func (a *ansibleReader) checkTrust(dir string) error {
+	if dir != "." || !isWorldWritable(".") || slices.ContainsFunc(a.varsDirs, func(dir string) bool { return sameFile(dir, ".") }) {
+		return nil
 	}
 	for _, name := range []string{"group_vars", "host_vars"} {
 		if _, err := os.Stat(name); err == nil {
-			c.warn("./" + name + " was not read, since anyone may write to this folder; to trust it, set ANSIBLE_PLAYBOOK_DIR=$PWD")
+			return fault.Hintf(`to trust it, set ANSIBLE_PLAYBOOK_DIR="$PWD"; to do without it, work in another folder`,
+				"./%s is in a folder that anyone may write to", name)
 		}
 	}
-	return false
-}
-
-// tellOfEncrypted warns once of the files that were left out.
-func (s *scopes) tellOfEncrypted() {
-	var paths []string
-	for _, f := range slices.Concat(s.groupVars, s.hostVars) {
-		paths = append(paths, f.encrypted...)
-	}
-	if len(paths) == 1 {
-		s.catalog.warn(paths[0] + " is encrypted, and was left out")
-	} else if len(paths) > 1 {
-		s.catalog.warn(fmt.Sprintf("%s and %d more are encrypted, and were left out", paths[0], len(paths)-1))
-	}
+	return nil
 }
 
 // layers returns the variables of e, weakest first.
@@ -60,7 +62,7 @@ func (s *scopes) layers(e *entry) ([]variables, error) {
 	if !e.inFile {
 		return nil, nil
 	}
-	layers, err := s.inherit(e.groups)
+	layers, err := s.inherit(e)
 	if err != nil {
 		return nil, err
 	}
@@ -107,16 +109,16 @@ func (s *scopes) members(g *group) []*entry {
 	return s.hostsOf[g]
 }
 
-// inherit returns the variables of groups and their ancestors, weakest first.
-func (s *scopes) inherit(groups []*group) ([]variables, error) {
+// inherit returns the variables of the groups of e, weakest first.
+func (s *scopes) inherit(e *entry) ([]variables, error) {
 	var key []byte
-	for _, g := range groups {
+	for _, g := range e.groups {
 		key = binary.AppendVarint(key, int64(g.index))
 	}
 	if layers, found := s.inherited[string(key)]; found {
 		return layers, nil
 	}
-	groups = reach(groups, func(g *group) []*group { return g.parents })
+	groups := e.ancestors()
 	slices.SortFunc(groups, func(a, b *group) int {
 		return cmp.Or(cmp.Compare(a.depth, b.depth), cmp.Compare(a.priority, b.priority), cmp.Compare(a.name, b.name))
 	})
@@ -139,4 +141,10 @@ func (s *scopes) inherit(groups []*group) ([]variables, error) {
 	layers = slices.DeleteFunc(layers, func(vs variables) bool { return len(vs) == 0 })
 	s.inherited[string(key)] = layers
 	return layers, nil
+}
+
+// text returns a variable of e, with its references filled in.
+func (s *scopes) text(v variable, e *entry) (string, error) {
+	f := filler{scopes: s}
+	return f.plain(scoped{v, e})
 }

@@ -3,7 +3,6 @@ package inventory
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/castoff-cli/castoff/internal/fault"
@@ -19,13 +18,17 @@ var (
 	}
 )
 
-func (r *resolver) host() Host {
+// host applies the entry's variables, and Ansible's settings if it is from one of Ansible's inventories.
+func (r *resolver) host(settings config) Host {
 	e := r.entry
+	if r.settings = nil; e.inAnsible {
+		r.settings = settings
+	}
 	h := Host{Name: e.name, Transport: e.transport, Address: e.address, Port: e.port, User: e.user}
 	p := sshPlugin
 	switch {
 	case h.Transport == "":
-		p = cmp.Or(choice(r, required, plugins, "ssh, winrm, psrp or local", "ansible_connection"), p)
+		p = cmp.Or(choice(r, required, plugins, "ssh, winrm, psrp or local", connection...), p)
 	case h.Transport != SSH:
 		p = winrmPlugin
 	}
@@ -40,14 +43,22 @@ func (r *resolver) host() Host {
 		r.winrm(&h, p)
 	}
 	h.SudoPassword, h.SudoPasswordError = r.secret(SettingSudoPassword, sudoPassword)
-	r.noteBecome(&h)
-	r.noteUnused(&h, p)
+	r.checkUnapplied(&h, p)
+	if e.inList && !e.inAnsible {
+		r.settings = settings
+		r.checkPlainList(&h)
+	}
+	if r.query.CheckAccount {
+		r.checkAccount(&h)
+	}
 	return h
 }
 
 // endpoint sets what the host's name or row did not say.
 func (r *resolver) endpoint(h *Host, p *plugin) {
+	var given variable
 	if !r.entry.alias {
+		given, _ = r.lookup(required, p.host)
 		if v := r.get(required, p.host...); v.text != "" {
 			t, err := splitTarget(v.text)
 			if err == nil && t.transport != "" {
@@ -57,11 +68,13 @@ func (r *resolver) endpoint(h *Host, p *plugin) {
 				r.fail(required, v, err)
 			}
 			h.Address, h.User, h.Port = t.address, cmp.Or(h.User, t.user), cmp.Or(h.Port, t.port)
+		} else if v.kind != null {
+			given = variable{}
 		}
 	}
-	if h.Address == "" && r.err == nil {
+	if h.Address == "" && given.kind == null {
 		_, err := parseTarget(h.Name)
-		r.err = fault.WithHint(r.entry.at.wrap(err), "correct the name, or give its address with ansible_host")
+		r.refusal.add(fault.WithHint(r.entry.at.wrap(err), "correct the name, or give its address with ansible_host"))
 	}
 	if h.Port == 0 {
 		if v := r.get(required, p.port...); v.text != "" {
@@ -78,56 +91,12 @@ func (r *resolver) endpoint(h *Host, p *plugin) {
 		} else {
 			h.User = v.text
 		}
-	} else if err := checkUser(h.User, p.isSSH()); err != nil && r.err == nil {
-		r.err = r.entry.at.errorf("the user of %s cannot be used: %w", show(h.Name), err)
+	} else if err := checkUser(h.User, p.isSSH()); err != nil {
+		r.refusal.add(r.entry.at.errorf("the user of %s cannot be used: %w", show(h.Name), err))
 	}
-}
-
-// noteUnconfigured names the settings that Ansible would give a host of a plain
-// list. Such a file may have been written for Ansible, or for anything else.
-func (r *resolver) noteUnconfigured(h *Host, settings config) {
-	if len(settings) == 0 || h.Transport != SSH {
-		return
-	}
-	r.config = settings
-	check := func(unsaid bool, s Setting, names []string, usual string) {
-		if v, _ := r.lookup(s, names); unsaid && v.text != "" && v.text != usual {
-			r.note(v, "is not applied to a plain list; to make that an Ansible inventory, start it with the line [all]")
-		}
-	}
-	check(h.User == "", SettingUser, sshPlugin.user, "")
-	check(h.Port == 0, required, sshPlugin.port, "22")
-	check(h.KeyFile == "" && r.query.Ignore&SettingKey == 0, SettingKey, sshPlugin.key, "")
-}
-
-// noteSSHNames names variables that older versions of Ansible also applied to Windows hosts.
-func (r *resolver) noteSSHNames(h *Host) {
-	check := func(unsaid bool, setting string) {
-		if v := r.vars["ansible_ssh_"+setting]; unsaid && v.kind != null {
-			r.note(v, "applies only to SSH; for WinRM, set ansible_"+setting)
-		}
-	}
-	check(h.Address == h.Name, "host")
-	check(h.Port == 0, "port")
-	check(h.User == "" && r.query.Ignore&SettingUser == 0, "user")
-}
-
-func checkUser(user string, overSSH bool) error {
-	if user == "" {
-		return nil
-	}
-	if strings.Contains(user, " #") || strings.Contains(user, " ;") {
-		return errors.New("it ends in what looks like a comment")
-	}
-	// As in OpenSSH, since a user can reach a shell, as the %r of a ProxyCommand.
-	if i := strings.IndexAny(user, "'`\";&<>|(){}"); i >= 0 && (overSSH || isTemplate(user)) {
-		return fmt.Errorf("a user's name cannot hold %q", user[i])
-	}
-	return checkName(user)
 }
 
 func (r *resolver) winrm(h *Host, p *plugin) {
-	r.noteSSHNames(h)
 	pick := func(winrm, psrp string) string {
 		if p == psrpPlugin {
 			return "ansible_psrp_" + psrp

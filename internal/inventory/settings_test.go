@@ -78,7 +78,6 @@ func TestBadVariables(t *testing.T) {
 }
 
 func TestUnreadableValuesMatterOnlyWhereNeeded(t *testing.T) {
-	const vaulted = "$ANSIBLE_VAULT;1.1;AES256\n3031\n"
 	write(t, map[string]string{
 		"hosts":                  "[g]\na\nb ansible_password=plain\n[locked]\nc\n[h]\nd\n[all:vars]\nansible_python_interpreter={{ x }}\n",
 		"group_vars/g/vars.yml":  "---\nother: '{{ x }}'\nansible_become_password: !vault |\n  $ANSIBLE_VAULT;1.1;AES256\n  3031\n",
@@ -90,16 +89,16 @@ func TestUnreadableValuesMatterOnlyWhereNeeded(t *testing.T) {
 	})
 	var warnings []string
 	pick := func(file, limit string, ignore Setting) ([]Host, error) {
-		return Select(Query{Files: []string{file}, Limits: []string{limit}, Ignore: ignore, Warn: func(s string) { warnings = append(warnings, s) }})
+		return Select(Query{Files: []string{file}, Limits: []string{limit}, Ignore: ignore | SettingUser, Warn: func(s string) { warnings = append(warnings, s) }})
 	}
 	hosts, err := pick("hosts", "g", SettingSudoPassword)
 	expect(t, hosts, err, "a b")
-	if len(warnings) != 1 || !strings.Contains(warnings[0], "vault.yml is encrypted") {
+	if len(warnings) != 1 || !strings.Contains(warnings[0], "vault.yml: an encrypted file") {
 		t.Errorf("warnings: %q", warnings)
 	}
 	hosts, err = pick("hosts", "a", 0)
 	expect(t, hosts, err, "a")
-	expectError(t, nil, hosts[0].SudoPasswordError, `vars.yml:3: ansible_become_password, which "a" needs: it is encrypted`)
+	expectError(t, nil, hosts[0].SudoPasswordError, `vars.yml:3: ansible_become_password, for "a": it is encrypted`)
 	hosts, err = pick("hosts", "c", SettingsToConnect)
 	expectError(t, hosts, err, "locked.yml:1: the file is encrypted")
 	hosts, err = pick("list.json", "a", 0)

@@ -179,65 +179,53 @@ func (t target) String() string {
 	return s
 }
 
-// splitOutsideBrackets splits s at separators, and drops blank parts.
-func splitOutsideBrackets(s, separators string) []string {
-	var parts []string
-	depth, start := 0, 0
-	keep := func(end int) {
-		if part := strings.TrimSpace(s[start:end]); part != "" {
-			parts = append(parts, part)
-		}
-		start = end + 1
+// withUser puts a user, if there is one, into a spec.
+func withUser(spec, user string) string {
+	if user == "" {
+		return spec
 	}
-	for i := range len(s) {
-		switch {
-		case s[i] == '[':
-			depth++
-		case s[i] == ']' && depth > 0:
-			depth--
-		case depth == 0 && strings.IndexByte(separators, s[i]) >= 0:
-			keep(i)
-		}
+	if scheme, rest, found := strings.Cut(spec, "://"); found {
+		return scheme + "://" + user + "@" + rest
 	}
-	keep(len(s))
-	return parts
-}
-
-// addSpecs adds one value of -H. Line ends separate hosts as commas do, for -H "$(cat FILE)".
-func (c *catalog) addSpecs(value string) error {
-	at := place{file: "-H"}
-	if isKey(value) {
-		return errKey(at)
-	}
-	specs := splitOutsideBrackets(value, ",\n")
-	if len(specs) == 0 {
-		return at.errorf("the value is empty")
-	}
-	for _, spec := range specs {
-		if err := c.addSpec(at, spec, ""); err != nil {
-			return err
-		}
-	}
-	return nil
+	return user + "@" + spec
 }
 
 // addSpec adds the hosts of one spec. A user may come from a list's second column.
 func (c *catalog) addSpec(at place, spec, user string) error {
-	if user != "" {
-		scheme, rest, found := strings.Cut(spec, "://")
-		if spec = user + "@" + spec; found {
-			spec = scheme + "://" + user + "@" + rest
-		}
-	}
-	return at.wrap(expand(spec, func(name string) error {
+	return at.wrap(expand(withUser(spec, user), func(name string) error {
 		t, err := parseTarget(name)
 		if err != nil {
 			return err
 		}
 		e, err := c.add(at, name, t, false)
 		if err == nil && c.inFile {
-			e.inList, c.hasList = true, true
+			e.inList = true
 		}
 		return err
 	}))
 }
+
+func checkUser(user string, overSSH bool) error {
+	if user == "" {
+		return nil
+	}
+	if strings.Contains(user, " #") || strings.Contains(user, " ;") {
+		return errors.New("it ends in what looks like a comment")
+	}
+	// As in OpenSSH, since a user can reach a shell, as the %r of a ProxyCommand.
+	if i := strings.IndexAny(user, "'`\";&<>|(){}"); i >= 0 && (overSSH || isTemplate(user)) {
+		return fmt.Errorf("a user's name cannot hold %q", user[i])
+	}
+	return checkName(user)
+}
+
+// Transport is the way to reach a host.
+type Transport string
+
+// The transports. Local comes only from ansible_connection=local.
+const (
+	SSH    Transport = "ssh"
+	WinRM  Transport = "winrm"
+	WinRMS Transport = "winrms"
+	Local  Transport = "local"
+)

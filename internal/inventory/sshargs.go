@@ -24,16 +24,14 @@ type sshArgs struct {
 	firstPort int
 }
 
-var booleans = map[string]string{
-	"true": "yes", "yes": "yes", "on": "yes", "1": "yes", "y": "yes", "t": "yes",
-	"false": "no", "no": "no", "off": "no", "0": "no", "n": "no", "f": "no",
-}
-
-var tuningOption = regexp.MustCompile(`(?i)^((Control(Master|Persist|Path)|ServerAlive\w+|TCPKeepAlive|Compression|Connect(Timeout|ionAttempts)|LogLevel)=|Forward(Agent|X11)=no$)`)
+var (
+	noKnownHosts = regexp.MustCompile(`(?i)^UserKnownHostsFile="?(/dev/null|none)"?$`)
+	tuningOption = regexp.MustCompile(`(?i)^((Control(Master|Persist|Path)|ServerAlive\w+|TCPKeepAlive|Compression|Connect(Timeout|ionAttempts)|LogLevel)=|Forward(Agent|X11)=no$)`)
+)
 
 func (r *resolver) ssh(h *Host, p *plugin) {
 	h.Transport = SSH
-	if len(r.vars)+len(r.config) == 0 {
+	if len(r.vars)+len(r.settings) == 0 {
 		return
 	}
 	h.Password, h.PasswordError = r.secret(SettingPassword, p.password)
@@ -44,28 +42,29 @@ func (r *resolver) ssh(h *Host, p *plugin) {
 
 	// In the order of Ansible's command line, since the first value wins.
 	var sources [5]variable
-	if p == paramikoPlugin {
-		if sources[0] = r.get(SettingSSHOptions, "ansible_paramiko_proxy_command"); sources[0].text != "" {
-			sources[0].text = shellquote.Join("-o", "ProxyCommand="+sources[0].text)
-		}
+	if sources[0] = r.get(SettingSSHOptions, p.proxy...); sources[0].text != "" {
+		sources[0].text = shellquote.Join("-o", "ProxyCommand="+sources[0].text)
 	}
-	sources[1] = r.get(SettingSSHOptions, "ansible_ssh_args")
-	if choice(r, SettingSSHOptions, booleans, "true or false", p.hostCheck...) == "no" {
+	sources[1] = r.get(SettingSSHOptions, sshArgNames[0]...)
+	if choice(r, SettingSSHOptions|SettingHostKeyPolicy, booleans, "true or false", p.hostCheck...) == "no" {
 		sources[2].text = "-o StrictHostKeyChecking=no"
 	}
-	sources[3] = r.get(SettingSSHOptions, "ansible_ssh_common_args")
-	sources[4] = r.get(SettingSSHOptions, "ansible_ssh_extra_args")
-	var key [5]string
+	sources[3] = r.get(SettingSSHOptions, sshArgNames[1]...)
+	sources[4] = r.get(SettingSSHOptions, sshArgNames[2]...)
+	var key [5]argSource
 	for i, v := range sources {
-		key[i] = v.text
+		key[i] = argSource{v.text, isConfigName(v.name)}
 	}
 	args, found := r.sshArgs[key]
 	if !found {
-		for i, v := range sources {
-			if err := args.parse(v.text); err != nil {
-				r.fail(SettingSSHOptions, v, err)
+		for i, source := range key {
+			own, err := source.parse(r.query.Ignore)
+			if err != nil {
+				r.fail(SettingSSHOptions, sources[i], err)
 				return
 			}
+			args.options = slices.Concat(args.options, own.options)
+			args.config, args.user, args.port = cmp.Or(own.config, args.config), cmp.Or(args.user, own.user), cmp.Or(args.port, own.port)
 			if i == 1 {
 				args.firstUser, args.firstPort = args.user, args.port
 			}
@@ -80,11 +79,25 @@ func (r *resolver) ssh(h *Host, p *plugin) {
 	}
 }
 
-// onlyTunes reports whether ssh's arguments leave the route, the login and the trust alone.
-func onlyTunes(text string) bool {
-	var a sshArgs
-	return a.parse(text) == nil && a.config+a.user == "" && a.port == 0 &&
-		!slices.ContainsFunc(a.options, func(option string) bool { return !tuningOption.MatchString(option) })
+// An argSource is the text of one setting with arguments for ssh.
+type argSource struct {
+	text string
+	// inConfig says that it is from ansible.cfg or the environment, and so weaker than a flag.
+	inConfig bool
+}
+
+// parse leaves out of the configuration what tunes Ansible's own use of ssh, and what flags replace.
+func (s argSource) parse(flags Setting) (a sshArgs, err error) {
+	if err = a.parse(s.text); !s.inConfig {
+		return a, err
+	}
+	if flags&SettingUser != 0 {
+		a.user = ""
+	}
+	a.options = slices.DeleteFunc(a.options, func(option string) bool {
+		return tuningOption.MatchString(option) || flags&SettingHostKeyPolicy != 0 && noKnownHosts.MatchString(option)
+	})
+	return a, err
 }
 
 // parse takes what bears on reaching a host, and passes over ssh's other flags.

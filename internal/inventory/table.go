@@ -1,83 +1,100 @@
 package inventory
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-var (
-	totalCell = regexp.MustCompile(`(?i)^(grand |sub)?(totals?|sum|count)\b:?$`)
-	loginWord = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:(user ?(?:name)?|login|account)|port)(?:$|[^a-z])`)
-)
+// A tableReader adds the hosts of lists, tables and objects to a catalog.
+type tableReader struct {
+	catalog *catalog
+	// addressColumn is the value of --address-column, and hasAddressColumn says that some source has it.
+	addressColumn    string
+	hasAddressColumn bool
+	// wanted names the columns and fields to keep for --host-var.
+	wanted []string
+	warn   func(string)
 
-func (c *catalog) parseTable(file, text string, h header) error {
-	if err := h.check(file, text, c.warn); err != nil {
+	columns map[string]*column
+}
+
+var totalCell = regexp.MustCompile(`(?i)^(grand |sub)?(totals?|sum|count)\b:?$`)
+
+// isTable reports whether text has a header, and whether that rules out every other format.
+func (t *tableReader) isTable(file, text string) (found, certain bool) {
+	h, found := t.findHeader(file, text)
+	for _, first := range lines(text) {
+		return found, found && (h.wide || sepLine.MatchString(first))
+	}
+	return false, false
+}
+
+// parseTable reads text that has a header.
+func (t *tableReader) parseTable(file, text string) error {
+	h, _ := t.findHeader(file, text)
+	if err := h.check(file, text, t.warn); err != nil {
 		return err
 	}
-	columns := make([]column, len(h.cells))
+	columns := make([]*column, len(h.cells))
 	for i, heading := range h.cells {
-		if columns[i] = columnOf(heading); columns[i].role != unused && slices.Contains(columns[:i], columns[i]) {
+		if columns[i] = t.column(heading); h.columns[i].role != unused && slices.Contains(h.columns[:i], h.columns[i]) {
 			return place{file, h.line}.errorf("two columns are called %s; rename one", show(heading))
 		}
 	}
-	c.tellOfColumns(place{file, h.line}, h.cells, columns)
-	wanted, err := c.wantedColumns(h.cells)
-	if err != nil {
-		return place{file, h.line}.wrap(err)
+	wanted := make([]int, len(t.wanted))
+	for i, name := range t.wanted {
+		var err error
+		if wanted[i], err = matchHeading(h.cells, name); err != nil {
+			return place{file, h.line}.wrap(err)
+		}
 	}
-	var rows []row
+	var records []record
+	err := h.eachRow(file, text, func(at place, cells []string) {
+		r := record{at: at, fields: make([]field, len(columns))}
+		for i, c := range columns {
+			r.fields[i] = field{c, strings.TrimSpace(cells[i])}
+			r.putVariable(c, cells[i])
+		}
+		for i, index := range wanted {
+			if index >= 0 && r.fields[index].text != "" {
+				r.vars = append(r.vars, variable{name: cellPrefix + t.wanted[i], text: r.fields[index].text, at: at, kind: literal})
+			}
+		}
+		records = append(records, r)
+	})
+	if err != nil {
+		return err
+	}
+	return t.addRows(t.rows(records), nil)
+}
+
+// eachRow calls visit with the rows below the header. Each has a cell for every column.
+func (h header) eachRow(file, text string, visit func(at place, cells []string)) error {
 	for line, rest := h.line+1, text[h.end:]; rest != ""; {
-		s := cells{at: place{file, line}}
-		if strings.HasPrefix(strings.TrimLeft(rest, " "), "#") {
+		at := place{file, line}
+		// A spreadsheet writes #N/A for a value that it could not look up.
+		if start := strings.TrimLeft(rest, " "); strings.HasPrefix(start, "#") && !strings.HasPrefix(start, "#N/A") {
 			_, rest, _ = strings.Cut(rest, "\n")
 			line++
 			continue
 		}
-		record, after, err := cutRecord(rest, h.comma)
+		cells, after, err := cutRecord(rest, h.comma)
 		if err != nil {
-			return s.at.wrap(err)
+			return at.wrap(err)
 		}
 		line, rest = line+strings.Count(rest[:len(rest)-len(after)], "\n"), after
-		if h.skips(record) {
-			continue
-		}
-		if len(record) > len(columns) && filled(record[len(columns):]) > 0 {
-			return s.at.errorf("more cells than the header at line %d has columns; put a cell that holds %q in quotes", h.line, h.comma)
-		}
-		if totalCell.MatchString(strings.TrimSpace(record[0])) {
-			return s.at.errorf("this looks like a row of totals, not a host; delete it, or start it with #")
-		}
-		for i, cell := range record[:min(len(record), len(columns))] {
-			s.put(columns[i], cell)
-			s.putSide(columns[i], h.cells[i], cell)
-		}
-		s.putWanted(c.wanted, wanted, record)
-		row, err := s.row()
-		if err != nil {
-			return s.at.wrap(err)
-		}
-		rows = append(rows, row)
-	}
-	return c.addRows(rows)
-}
-
-// tellOfColumns names a column that is ignored, though it may hold the only user or port.
-func (c *catalog) tellOfColumns(at place, headings []string, columns []column) {
-	for i, heading := range headings {
-		m := loginWord.FindStringSubmatch(heading)
-		if m == nil || columns[i].role != unused {
-			continue
-		}
-		name := "user"
-		if m[1] == "" {
-			name = "port"
-		}
-		if !slices.ContainsFunc(columns, func(other column) bool { return other.role == columnOf(name).role }) {
-			c.warn(fmt.Sprintf("%s: the column %s is ignored; if it holds the %s to log in with, call it %[3]s", at, show(heading), name))
+		switch {
+		case h.skips(cells):
+		case len(cells) > len(h.cells) && filled(cells[len(h.cells):]) > 0:
+			return at.errorf("more cells than the header at line %d has columns; put a cell that holds %q in quotes", h.line, h.comma)
+		case totalCell.MatchString(strings.TrimSpace(cells[0])):
+			return at.errorf("this looks like a row of totals, not a host; delete it, or start it with #")
+		default:
+			visit(at, append(cells, make([]string, max(0, len(h.cells)-len(cells)))...))
 		}
 	}
+	return nil
 }
 
 // skips reports whether a record is blank, a comment, a rule, or the header again.

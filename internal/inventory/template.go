@@ -17,12 +17,11 @@ var (
 	plainKey   = regexp.MustCompile(`^(?:\.(\w+)|\[\s*(?:(-?\d+)|'([^'\\]*)'|"([^"\\]*)")\s*\])`)
 )
 
+// hintTemplate is the cure for a template that cannot be filled in.
+const hintTemplate = "write a plain value, or a reference to a variable that the inventory sets, as in '{{ name }}'"
+
 // maxReferences ends a template that refers to itself, or that multiplies.
 const maxReferences = 100
-
-func isTemplate(s string) bool {
-	return strings.Contains(s, "{{") || strings.Contains(s, "{%") || strings.Contains(s, "{#")
-}
 
 // undefinedError is a reference that leads nowhere.
 type undefinedError string
@@ -43,8 +42,8 @@ type scoped struct {
 	host *entry
 }
 
-// text returns v as a plain value.
-func (f *filler) text(v scoped) (string, error) {
+// plain returns v as a plain value.
+func (f *filler) plain(v scoped) (string, error) {
 	switch {
 	case v.kind == vault || strings.HasPrefix(v.text, vaultMark):
 		return "", errVault
@@ -85,7 +84,7 @@ func (f *filler) reference(host *entry, s, closer string) (text, rest string, er
 	if v.reformatted {
 		return "", "", fmt.Errorf("it is a template that refers to a number at %s, which Ansible would spell in another way; put that in quotes", v.at)
 	}
-	text, err = f.text(v)
+	text, err = f.plain(v)
 	return text, rest, err
 }
 
@@ -187,8 +186,8 @@ func (f *filler) builtIn(host *entry, name string) string {
 		path = host.file
 	case name == "inventory_dir" && host.file != "":
 		path = filepath.Dir(host.file)
-	case name == "playbook_dir" && f.catalog.playbookDir != "":
-		path = f.catalog.playbookDir
+	case name == "playbook_dir" && f.playbookDir != "":
+		path = f.playbookDir
 	default:
 		return ""
 	}

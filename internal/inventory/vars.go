@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 
@@ -15,64 +14,8 @@ import (
 	"github.com/castoff-cli/castoff/internal/textfile"
 )
 
-// variable is one of Ansible's. A null one counts as not set.
-type variable struct {
-	name, text string
-	at         place
-	kind       kind
-	// form, items and reformatted are those of the [node].
-	form        form
-	items       []node
-	reformatted bool
-}
-
-// variables holds later ones last.
-type variables []variable
-
-// with adds v. One that is a connection variable but for its capitals is marked as such.
-func (vs variables) with(v variable) variables {
-	if name := strings.ToLower(v.name); name != v.name && strings.HasPrefix(name, "ansible_") {
-		vs = append(vs, variable{name: name, at: v.at, kind: miscased})
-	}
-	return append(vs, v)
-}
-
-func (vs variables) find(name string) (variable, bool) {
-	for _, v := range slices.Backward(vs) {
-		if v.name == name {
-			return v, true
-		}
-	}
-	return variable{}, false
-}
-
-func (g *group) set(v variable) (err error) {
-	if v.name != "ansible_group_priority" {
-		g.vars = g.vars.with(v)
-	} else if g.priority, err = strconv.Atoi(v.text); err != nil {
-		return errors.New("ansible_group_priority must be a whole number")
-	}
-	return nil
-}
-
-func (n node) variable(file string) variable {
-	v := variable{name: n.key, text: n.text, at: n.at(file), kind: n.kind, form: n.form, items: n.items, reformatted: n.reformatted}
-	if n.kind == list && len(n.items) > 0 && n.key == "ansible_winrm_transport" {
-		v.kind = scalar
-		for _, item := range n.items {
-			v.text += item.text + ","
-		}
-	}
-	return v
-}
-
-func (n node) variables(file string) variables {
-	var vs variables
-	for _, item := range n.items {
-		vs = vs.with(item.variable(file))
-	}
-	return vs
-}
+// vaultFile names the variable that stands for an encrypted file among a host's.
+const vaultFile = "ansible_ vault file"
 
 var (
 	varsExtensions = []string{"", ".yml", ".yaml", ".json"}
@@ -85,11 +28,9 @@ type varsFolder struct {
 	path  string
 	names map[string]bool
 	read  map[string]variables
-	// encrypted lists the files that were left out.
-	encrypted []string
 }
 
-func sameFolder(a, b string) bool {
+func sameFile(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
@@ -98,7 +39,7 @@ func sameFolder(a, b string) bool {
 func varsFolders(dirs []string, name string) ([]*varsFolder, error) {
 	var folders []*varsFolder
 	for i, dir := range dirs {
-		if slices.ContainsFunc(dirs[i+1:], func(later string) bool { return sameFolder(dir, later) }) {
+		if slices.ContainsFunc(dirs[i+1:], func(later string) bool { return sameFile(dir, later) }) {
 			continue
 		}
 		f := &varsFolder{path: filepath.Join(dir, name), names: map[string]bool{}, read: map[string]variables{}}
@@ -166,8 +107,7 @@ func (f *varsFolder) loadFile(path string, inFolder bool) (variables, error) {
 		// By Ansible's convention GROUP/vault holds only values that templates
 		// in the files beside it refer to, and those are reported if needed.
 		if inFolder && vaultFileName.MatchString(filepath.Base(path)) {
-			f.encrypted = append(f.encrypted, path)
-			return nil, nil
+			return variables{{name: vaultFile, at: place{file: path}, kind: vault}}, nil
 		}
 		return nil, fault.WithHint(place{path, 1}.errorf("the file is encrypted with Ansible Vault, and may say how to reach a selected host"), hintAnsible)
 	}

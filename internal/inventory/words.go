@@ -94,3 +94,48 @@ func iniValue(s string) string {
 	}
 	return body
 }
+
+// booleans maps the words that Ansible takes for true and false to "yes" and "no".
+var booleans = map[string]string{
+	"true": "yes", "yes": "yes", "on": "yes", "1": "yes", "y": "yes", "t": "yes",
+	"false": "no", "no": "no", "off": "no", "0": "no", "n": "no", "f": "no",
+}
+
+var pythonScalar = regexp.MustCompile(`^(?:([rRuU]?(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"))|(True|False)\b|(None)\b|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?)`)
+
+// cutPython reads a list or map as Ansible does in an INI file, where it is a Python literal.
+func cutPython(s string, depth int) (n node, rest string, ok bool) {
+	skip := func(s string) string { return strings.TrimLeft(s, " \t") }
+	s = skip(s)
+	if m := pythonScalar.FindStringSubmatch(s); m != nil {
+		n = node{kind: scalar, text: m[0], form: number}
+		switch {
+		case m[1] != "":
+			n.text, n.form = iniValue(m[1]), quoted
+		case m[2] != "":
+			n.form = boolean
+		case m[3] != "":
+			n = node{}
+		}
+		return n, skip(s[len(m[0]):]), true
+	}
+	closer := "]"
+	if n.kind = list; strings.HasPrefix(s, "{") {
+		n.kind, closer = mapping, "}"
+	} else if !strings.HasPrefix(s, "[") {
+		return n, "", false
+	}
+	for rest, ok = skip(s[1:]), depth < maxDepth; ok && !strings.HasPrefix(rest, closer); {
+		var item node
+		if item, rest, ok = cutPython(rest, depth+1); ok && n.kind == mapping {
+			key := item
+			if rest, ok = strings.CutPrefix(rest, ":"); ok {
+				item, rest, ok = cutPython(rest, depth+1)
+			}
+			item.key, ok = key.text, ok && key.kind == scalar
+		}
+		after, more := strings.CutPrefix(rest, ",")
+		n.items, rest, ok = append(n.items, item), skip(after), ok && (more || strings.HasPrefix(rest, closer))
+	}
+	return n, skip(strings.TrimPrefix(rest, closer)), ok
+}

@@ -18,6 +18,9 @@ var (
 	yaml11Boolean = regexp.MustCompile(`^([Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF)$`)
 )
 
+// spareNodes is what aliases may add to any document: fifty variables for each host of the largest fleet.
+const spareNodes = 5_000_000
+
 func parseYAML(file, text string) (node, error) {
 	var root node
 	decoder := yaml.NewDecoder(strings.NewReader(text))
@@ -29,7 +32,7 @@ func parseYAML(file, text string) (node, error) {
 		} else if err != nil {
 			return root, badYAML(file, text, err)
 		}
-		r := yamlReader{file: file, budget: 10*len(text) + 50*MaxHosts}
+		r := yamlReader{file: file, budget: 10*len(text) + spareNodes}
 		n, err := r.value(document.Content[0], 0)
 		switch {
 		case err != nil:

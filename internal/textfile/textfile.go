@@ -21,7 +21,7 @@ const maxSize = 256 << 20
 const bom = "\ufeff"
 
 // errEncoding is wrapped by the error for bytes that are not UTF-8 or UTF-16 text.
-var errEncoding = errors.New("not UTF-8 or UTF-16 text; save it as UTF-8")
+var errEncoding = errors.New("not UTF-8 text, or UTF-16 with a byte order mark; save it as UTF-8")
 
 var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
@@ -55,15 +55,10 @@ func Read(name string, r io.Reader) (string, error) {
 }
 
 // decode returns data as UTF-8 with "\n" line ends and no byte order mark.
-// It takes UTF-8, and UTF-16 in either byte order, with or without a mark.
+// It takes UTF-8, and UTF-16 that starts with a mark.
 // A legacy code page is refused, since nothing in a file says which one it is.
 func decode(data []byte) (string, error) {
-	sample := data
-	// A file that starts as UTF-8 had UTF-16 appended, as by PowerShell's ">>".
-	if start, _, _ := bytes.Cut(data, []byte{0}); len(start) > 2 && bytes.Contains(start[:len(start)-1], []byte("\n")) && utf8.Valid(start) {
-		sample = nil
-	}
-	decoded, wide := FromUTF16(data, sample)
+	decoded, wide := FromUTF16(data, nil)
 	text := newlines.Replace(string(decoded))
 	// The library writes U+FFFD for damage, so the text has more of them than the file.
 	if wide && strings.Count(text, "\ufffd") > bytes.Count(data, []byte("\xfd\xff"))+bytes.Count(data, []byte("\xff\xfd")) {
@@ -84,10 +79,18 @@ func decode(data []byte) (string, error) {
 }
 
 // FromUTF16 converts data to UTF-8 if it is UTF-16, and otherwise returns it as
-// it is. Where data has no byte order mark, sample decides: a start of data,
-// which may be empty. Scripts pass through here, and so into their digests.
-func FromUTF16(data, sample []byte) (_ []byte, converted bool) {
-	fallback := unmarked(sample)
+// it is. Where data has no byte order mark, it is UTF-16 only if first is
+// its first two bytes and just one of them is zero: that is for scripts and what
+// they append to. Scripts pass through here, and so into their digests.
+func FromUTF16(data, first []byte) (_ []byte, converted bool) {
+	fallback := transform.Transformer(transform.Nop)
+	if len(first) == 2 && (first[0] == 0) != (first[1] == 0) {
+		order := unicode.LittleEndian
+		if first[0] == 0 {
+			order = unicode.BigEndian
+		}
+		fallback = unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder()
+	}
 	if fallback == transform.Nop && !Marked(data) {
 		return data, false
 	}
@@ -98,24 +101,6 @@ func FromUTF16(data, sample []byte) (_ []byte, converted bool) {
 // Marked reports whether data starts with one of UTF-16's byte order marks.
 func Marked(data []byte) bool {
 	return bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff"))
-}
-
-// unmarked knows UTF-16 by its ASCII characters, whose zeros are all on one side.
-func unmarked(sample []byte) transform.Transformer {
-	var zeros [2]int
-	for i, b := range sample {
-		if b == 0 {
-			zeros[i%2]++
-		}
-	}
-	switch {
-	case len(sample)%2 != 0 || max(zeros[0], zeros[1])*8 < len(sample):
-	case zeros[1] > 4*zeros[0]:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
-	case zeros[0] > 4*zeros[1]:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
-	}
-	return transform.Nop
 }
 
 func firstBadLine(text string) int {

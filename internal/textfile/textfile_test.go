@@ -70,6 +70,14 @@ func TestWhatIsNotTextIsRefused(t *testing.T) {
 	}
 }
 
+func TestUTF16NeedsItsMark(t *testing.T) {
+	for _, data := range []string{"w\x00e\x00b\x00\n\x00", "\x00w\x00e\x00b\x00\n"} {
+		if got, err := decode([]byte(data)); err == nil || !strings.Contains(err.Error(), "save it as UTF-8") {
+			t.Errorf("%q: got %q, %v", data, got, err)
+		}
+	}
+}
+
 func TestPassword(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "password")
 	if _, err := ReadPassword(path); !errors.Is(err, fs.ErrNotExist) {

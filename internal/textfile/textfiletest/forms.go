@@ -16,11 +16,11 @@ func Forms(text string) map[string][]byte {
 		"CR":               strings.ReplaceAll(text, "\n", "\r"),
 		"no final newline": strings.TrimSuffix(text, "\n"),
 	} {
-		for mark, text := range map[string]string{"": text, " with BOM": "\ufeff" + text} {
-			forms["UTF-8"+mark+", "+ends] = []byte(text)
-			forms["UTF-16LE"+mark+", "+ends] = toUTF16(text, binary.LittleEndian)
-			forms["UTF-16BE"+mark+", "+ends] = toUTF16(text, binary.BigEndian)
-		}
+		marked := "\ufeff" + text
+		forms["UTF-8, "+ends] = []byte(text)
+		forms["UTF-8 with BOM, "+ends] = []byte(marked)
+		forms["UTF-16LE, "+ends] = toUTF16(marked, binary.LittleEndian)
+		forms["UTF-16BE, "+ends] = toUTF16(marked, binary.BigEndian)
 	}
 	return forms
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // harmless lists Ansible's options that decide neither which hosts, nor which
-// login, account or trust. Every other option must be applied or warned of.
+// login, account or trust. Every other option must be applied or refused.
 var harmless = strings.Fields(
 	// How Ansible moves its modules, and how long it waits.
 	`pipelining control_path control_path_dir scp_executable scp_extra_args sftp_batch_mode sftp_executable sftp_extra_args
@@ -22,6 +22,13 @@ var harmless = strings.Fields(
 		// How a secret is asked for or handed over. castoff asks when a host does, and reports a vaulted value where it is needed.
 		`password_mechanism sshpass_prompt prompt_l10n kerberos_mode kinit_env_vars AGNOSTIC_BECOME_PROMPT DEFAULT_ASK_PASS DEFAULT_BECOME_ASK_PASS
 	DEFAULT_ASK_VAULT_PASS DEFAULT_VAULT_PASSWORD_FILE SSH_AGENT_EXECUTABLE SSH_AGENT_KEY_LIFETIME BECOME_ALLOW_SAME_USER ` +
+		// Whether a login succeeds. Without them it fails, or is the same account's.
+		`CONNECTION_PASSWORD_FILE BECOME_PASSWORD_FILE SSH_AGENT pkcs11_provider private_key private_key_passphrase look_for_keys
+	kerberos_command kinit_args negotiate_hostname_override negotiate_service ` +
+		// castoff's own policy for unknown host keys is the same or stricter.
+		`host_key_auto_add record_host_keys ` +
+		// How the account is reached, which is by plain sudo. Its password comes from the inventory or CASTOFF_SUDO_PASSWORD.
+		`DEFAULT_BECOME_METHOD DEFAULT_BECOME_EXE DEFAULT_BECOME_FLAGS become_exe become_flags become_pass sudo_chdir ` +
 		// Workarounds, and what castoff does in any case: it encrypts, uses no proxy, and refuses CredSSP and other connection plugins.
 		`use_rsa_sha2_algorithms negotiate_send_cbt message_encryption ignore_proxy credssp_auth_mechanism credssp_disable_tlsv1_2
 	credssp_minimum_version DEFAULT_CONNECTION_PLUGIN_PATH BECOME_PLUGIN_PATH DEFAULT_INVENTORY_PLUGIN_PATH DEFAULT_VARS_PLUGIN_PATH NETCONF_SSH_CONFIG ` +
@@ -69,7 +76,7 @@ func TestEveryOptionOfAnsibleIsClassed(t *testing.T) {
 	for kind, variable := range map[string]string{"CONNECTION": "ansible_connection=%s", "BECOME": "ansible_become_method=%s", "VARS": "x=%s"} {
 		for plugin, options := range all.Plugins[kind] {
 			for name, o := range options {
-				// With any other method, the method itself is warned of.
+				// With any other method, the account is all that matters.
 				if kind != "BECOME" || plugin == "sudo" || name == "become_user" || name == "prompt_l10n" {
 					check(fmt.Sprintf(variable, plugin), name, o)
 				}
@@ -88,12 +95,12 @@ func expectHeeded(t *testing.T, context, name string, o option) {
 	value := "77"
 	if strings.Contains(strings.ToLower(name), "host_key_checking") {
 		value = "no"
-	} else if name == "DEFAULT_BECOME" {
+	} else if name == "DEFAULT_BECOME" || strings.Contains(name, "delegat") {
 		value = "yes"
 	}
 	try := func(variable, config string) (hosts []Host, said string) {
-		configure(t, map[string]string{"in/hosts": "[g]\na " + context + " " + variable, "ansible.cfg": config, "77/host_vars/a": "ansible_port: 1"})
-		q := Query{Files: []string{"in"}, Account: "root"}
+		configure(t, map[string]string{"in/hosts": "[g]\na v=1 " + context + " " + variable, "ansible.cfg": config, "in/more77": "b v=2", "77/host_vars/a": "ansible_port: 1"})
+		q := Query{Files: []string{"in"}, Vars: []string{"v"}, Account: "root", CheckAccount: true}
 		if name == "DEFAULT_BECOME" {
 			q.Account = ""
 		}
@@ -123,7 +130,7 @@ func expectHeeded(t *testing.T, context, name string, o option) {
 
 // Ansible hands these to pywinrm, and does not list them.
 func TestPywinrmOptionsAreHeeded(t *testing.T) {
-	for _, name := range strings.Fields("proxy service kerberos_delegation kerberos_hostname_override server_cert_validation ca_trust_path cert_pem cert_key_pem") {
+	for _, name := range strings.Fields("proxy kerberos_delegation server_cert_validation ca_trust_path cert_pem cert_key_pem") {
 		expectHeeded(t, "ansible_connection=winrm", name, option{Vars: []struct{ Name string }{{"ansible_winrm_" + name}}})
 	}
 }
@@ -133,47 +140,4 @@ func TestAListingNeedsNoWarningOfHowItWasRead(t *testing.T) {
 	hosts, warnings, err := warned(Query{Files: []string{"list.json"}})
 	expect(t, hosts, err, "a=ops@a")
 	expectWarnings(t, warnings)
-}
-
-func TestWarningsComeOnceForAFleet(t *testing.T) {
-	const vaulted = "$ANSIBLE_VAULT;1.1;AES256\n3031\n"
-	configure(t, map[string]string{
-		"hosts": "[g]\nn[1:50]\nown ansible_host_key_checking=yes ansible_private_key=" + secret + "\n",
-		"ansible.cfg": "[defaults]\nhost_key_checking = False\ntransport = ssh\nforks = 50\n[privilege_escalation]\nbecome_flags = -i\n" +
-			"[ssh_connection]\npipelining = True\nssh_args = -C -o ControlMaster=auto -o ControlPersist=60s\nssh_common_args = -J bastion\n",
-		"host_vars/n1/vault.yml": vaulted, "host_vars/n2/vault.yml": vaulted,
-	})
-	_, warnings, err := warned(Query{Files: []string{"hosts"}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	expectWarnings(t, warnings, `ansible.cfg:2: host_key_checking, for "n1" and 49 more, is not applied; use --host-key-policy`,
-		`ansible.cfg:10: ssh_common_args, for "n1" and 50 more`, `hosts:3: ansible_private_key, for "own", is`, "and 1 more are encrypted")
-}
-
-func TestAccountThatAnsibleWouldBecome(t *testing.T) {
-	for _, c := range []struct{ vars, account, want string }{
-		{"ansible_become_user=postgres", "root", "ansible_become_user, for \"a1\" and 2 more, is not applied, so jobs run as root; for postgres, use --as postgres"},
-		{"ansible_sudo_user='{{ db }}' db=mysql", "root", "--as mysql"},
-		{"ansible_become_user='{{ db | lower }}'", "root", "--as USER"},
-		{"ansible_become=true", "", "jobs run as the user who logs in; for root, use --sudo"},
-		{"ansible_become=yes ansible_become_user=postgres", "", "--as postgres"},
-		{"ansible_become=true ansible_connection=local", "", "--sudo"},
-		{"ansible_become=true ansible_connection=winrm", "", "on Windows"},
-		{"ansible_become_method=doas", "root", "plain sudo"},
-		{"ansible_become=true ansible_become_user=root ansible_become_method=sudo", "root", ""},
-		{"ansible_become_user=postgres", "postgres", ""},
-		{"ansible_become=false ansible_become_user=postgres", "", ""},
-		{"ansible_become=true ansible_user=root", "", ""},
-	} {
-		t.Run(c.vars, func(t *testing.T) {
-			_, warnings, err := warned(Query{Files: []string{"-"}, Stdin: strings.NewReader("a[1:3] " + c.vars), Account: c.account})
-			if err != nil {
-				t.Fatal(err)
-			}
-			expectWarnings(t, warnings, slices.DeleteFunc([]string{c.want}, func(s string) bool { return s == "" })...)
-		})
-	}
-	_, warnings, _ := warned(Query{Files: []string{"-"}, Stdin: strings.NewReader("a[1:50] ansible_become_user={{inventory_hostname}}"), Account: "root"})
-	expectWarnings(t, warnings, "--as a1", "--as a2", "--as a3", `"a4" and 46 more`)
 }

@@ -1,0 +1,174 @@
+package inventory
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/castoff-cli/castoff/internal/fault"
+)
+
+// An unappliedSetting is one of Ansible's that can decide the hosts, the account or the route,
+// and that castoff cannot apply. One that decides only whether a login succeeds is not listed.
+type unappliedSetting struct {
+	// scope is a connection plugin, "source" for what shapes an inventory that
+	// is not read from a listing, or "values" for what shapes only --host-var.
+	scope string
+	// names are weakest first.
+	names []string
+	// usual lists values that change nothing. The first is the one to write.
+	usual string
+	// waived is the Setting that a flag can give in its place.
+	waived Setting
+	hint   string
+}
+
+const hintJump = "give the route with --jump HOST"
+
+var unappliedSettings = []unappliedSetting{
+	{"source", strings.Fields("defaults.precedence ANSIBLE_PRECEDENCE"), "", 0, hintAnsible},
+	{"source", strings.Fields("defaults.yaml_valid_extensions ANSIBLE_YAML_FILENAME_EXT"), "", 0, hintAnsible},
+	{"values", strings.Fields("defaults.hash_behaviour ANSIBLE_HASH_BEHAVIOUR"), "replace", 0, hintAnsible},
+	{"ssh", strings.Fields("ssh_connection.ssh_executable ANSIBLE_SSH_EXECUTABLE ansible_ssh_executable"), "ssh /usr/bin/ssh /usr/local/bin/ssh /opt/homebrew/bin/ssh", SettingSSHOptions, hintJump},
+	{"winrm", []string{"ansible_winrm_proxy"}, "none", SettingSSHOptions, hintJump},
+	{"psrp", []string{"ansible_psrp_proxy"}, "none", SettingSSHOptions, hintJump},
+	{"psrp", []string{"ansible_psrp_configuration_name"}, "microsoft.powershell powershell.7", 0, "castoff uses WinRM's command shell, as the login"},
+}
+
+var varsPlugins = strings.Fields("defaults.vars_plugins_enabled ANSIBLE_VARS_ENABLED")
+
+// checkUnapplied refuses h if Ansible could reach another machine or account by what castoff cannot apply.
+func (r *resolver) checkUnapplied(h *Host, p *plugin) {
+	hasLogin := h.User != "" || r.query.Ignore&SettingUser != 0 || h.Transport == Local
+	if f := r.entry.userFlaw; f != nil && !hasLogin {
+		r.refusal.addFlaw(h.Name, f)
+	}
+	if len(r.vars)+len(r.settings) == 0 {
+		return
+	}
+	source := r.ansible.hasSource
+	for _, u := range unappliedSettings {
+		if r.query.Ignore&u.waived != 0 || u.scope != p.name && (u.scope != "source" || !source) && (u.scope != "values" || !source || r.query.Vars == nil) {
+			continue
+		}
+		if v, _ := r.lookup(required, u.names); !isUsual(v, u.usual) {
+			hint := u.hint
+			if usual, _, _ := strings.Cut(u.usual, " "); usual != "" && u.scope == p.name {
+				hint += fmt.Sprintf("; or, to do without it, write %s=%s in the inventory", u.names[len(u.names)-1], usual)
+			}
+			r.find(&r.refusal, v, "castoff cannot apply it", hint)
+		}
+	}
+	const hintLogin = "add -u USER, or write ansible_user in a plain file; or " + hintAnsible
+	if v, _ := r.lookup(required, varsPlugins); source && !hasLogin && !isUsual(v, "host_group_vars ansible.builtin.host_group_vars") {
+		r.find(&r.refusal, v, "castoff runs no plugin, and one may give the user to log in as", hintLogin)
+	}
+	if v := r.vars[vaultFile]; v.kind != null {
+		if v.name = "an encrypted file"; hasLogin {
+			r.find(&r.warnings, v, "it is left out", "")
+		} else {
+			r.find(&r.refusal, v, "it may give the user to log in as", hintLogin)
+		}
+	}
+	if !p.isSSH() && p != localPlugin {
+		r.tellOfWindows(h)
+	}
+}
+
+func isUsual(v variable, usual string) bool {
+	words := strings.Fields(strings.ToLower(strings.ReplaceAll(v.text, ",", " ")))
+	return v.kind <= literal && !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(strings.Fields(usual), word) })
+}
+
+// find records a remark about v for the current host. It never quotes the value.
+func (r *resolver) find(in *findings, v variable, remark, hint string) {
+	in.addFor(r.entry.name, v.name, remark+hint, func(hosts []string) error {
+		return fault.WithHint(v.at.errorf("%s, for %s: %s", v.name, some(hosts), remark), hint)
+	})
+}
+
+// tellOfWindows warns of what would explain a failed login or job.
+func (r *resolver) tellOfWindows(h *Host) {
+	for _, name := range []string{"ansible_winrm_kerberos_delegation", "ansible_psrp_negotiate_delegate"} {
+		if v := r.vars[name]; booleans[strings.ToLower(v.text)] == "yes" {
+			r.find(&r.warnings, v, "castoff delegates no credentials, so the job cannot use them to reach other hosts", "")
+		}
+	}
+	// Older versions of Ansible applied these to Windows hosts too.
+	check := func(unsaid bool, setting string) {
+		if v := r.vars["ansible_ssh_"+setting]; unsaid && v.kind != null {
+			r.find(&r.warnings, v, "as in Ansible, it applies only to SSH; for WinRM, set ansible_"+setting, "")
+		}
+	}
+	check(h.Address == h.Name, "host")
+	check(h.Port == 0, "port")
+	check(h.User == "" && r.query.Ignore&SettingUser == 0, "user")
+}
+
+// checkPlainList refuses a host of a plain list that Ansible's settings would reach in
+// another way. Such a file may have been written for Ansible, or for anything else.
+func (r *resolver) checkPlainList(h *Host) {
+	if len(r.settings) == 0 || h.Transport != SSH {
+		return
+	}
+	refuse := func(v variable, s Setting, flag string) {
+		hint := "to apply it, start the list with the line [all]; to do without it, set ANSIBLE_CONFIG=" + os.DevNull
+		if v.at.line == 0 {
+			hint = "to apply it, start the list with the line [all]; to do without it, unset " + v.name
+		}
+		if flag != "" {
+			hint = "add " + flag + "; or, " + hint
+		}
+		if v.text != "" && isConfigName(v.name) && r.query.Ignore&s == 0 {
+			r.find(&r.refusal, v, "cannot tell whether it is meant for a plain list", hint)
+		}
+	}
+	refuseLogin := func(user, port variable) {
+		if h.User == "" && user.text != "" {
+			refuse(user, SettingUser, "-u "+quote(user.text))
+		}
+		if h.Port == 0 && port.text != "" && port.text != "22" {
+			refuse(port, required, "")
+		}
+	}
+	user, _ := r.lookup(required, sshPlugin.user)
+	port, _ := r.lookup(required, sshPlugin.port)
+	refuseLogin(user, port)
+	if v, _ := r.lookup(required, connection); v.text != "" && plugins[v.text] != sshPlugin && plugins[v.text] != paramikoPlugin {
+		refuse(v, required, "")
+	}
+	for _, names := range sshArgNames {
+		v, _ := r.lookup(required, names)
+		if v.text == "" {
+			continue
+		}
+		var args sshArgs
+		if err := args.parse(v.text); err != nil || args.config != "" {
+			refuse(v, required, "")
+		}
+		user, port = v, v
+		user.text, port.text = args.user, strconv.Itoa(cmp.Or(args.port, 22))
+		refuseLogin(user, port)
+		for _, option := range args.options {
+			switch keyword, value, _ := strings.Cut(option, "="); strings.ToLower(keyword) {
+			case "proxyjump":
+				refuse(v, SettingSSHOptions, "--jump "+quote(value))
+			case "proxycommand":
+				refuse(v, SettingSSHOptions, "--jump HOST")
+			case "hostname", "hostkeyalias", "remotecommand":
+				refuse(v, required, "")
+			case "stricthostkeychecking":
+				if booleans[strings.ToLower(value)] == "yes" || strings.EqualFold(value, "ask") {
+					refuse(v, SettingHostKeyPolicy, "--host-key-policy strict")
+				}
+			case "userknownhostsfile":
+				if !noKnownHosts.MatchString(option) {
+					refuse(v, required, "")
+				}
+			}
+		}
+	}
+}
