@@ -60,8 +60,7 @@ type Command struct {
 	Line string
 
 	// Stdin is sent to its end, then closed. Nil is empty. It flows while
-	// output is read. If it has a Len method, as a bytes.Reader does, a transport
-	// may get ready for that many bytes.
+	// output is read.
 	Stdin io.Reader
 
 	// Stdout and Stderr receive the output. Nil discards it.

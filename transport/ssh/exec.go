@@ -38,8 +38,6 @@ type session struct {
 func (c *conn) Exec(ctx context.Context, command transport.Command) (int, error) {
 	run, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	warm := c.newWarmer(command.Stdin)
-	warm.follow(run)
 	channel, requests, err := c.open(ctx, "session", nil)
 	if err != nil {
 		return 0, fmt.Errorf("%w: %w", transport.ErrNotSent, cmp.Or(ctx.Err(), err))
@@ -53,7 +51,6 @@ func (c *conn) Exec(ctx context.Context, command transport.Command) (int, error)
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		warm.follow(run)
 		s.run(command, guard, fail)
 	}()
 

@@ -2,7 +2,6 @@ package ssh
 
 import (
 	"testing"
-	"time"
 )
 
 func TestNativePath(t *testing.T) {
@@ -11,25 +10,6 @@ func TestNativePath(t *testing.T) {
 	} {
 		if got := nativePath(remote); got != want {
 			t.Errorf("nativePath(%q) = %q; want %q", remote, got, want)
-		}
-	}
-}
-
-func TestOnlyASmallWindowOnALongClearRouteIsPadded(t *testing.T) {
-	const ms, need = time.Millisecond, 56_000
-	for r, want := range map[route]int{
-		{14_000, 51 * ms, 50 * ms}: 14_000 - headroom,
-		{28_000, 51 * ms, 50 * ms}: 28_000 - headroom,
-		{40_000, 51 * ms, 50 * ms}: maxPadding,
-		{14_000, 90 * ms, 50 * ms}: 0,
-		{14_000, ms, ms}:           0,
-		{}:                         0,
-	} {
-		if got := r.padding(need); got != want {
-			t.Errorf("%+v: got %d; want %d", r, got, want)
-		}
-		if got := r.padding(r.window); got != 0 {
-			t.Errorf("%+v: got %d for an input that fits", r, got)
 		}
 	}
 }

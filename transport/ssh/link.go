@@ -31,13 +31,13 @@ type link struct {
 
 	first          atomic.Pointer[string]
 	received, sent atomic.Int64
-	heard, wrote   chan struct{} // signalled after a read, and a write
+	heard          chan struct{} // signalled after a read
 	broken         atomic.Bool
 	loggedIn       atomic.Bool
 }
 
 func newLink(stream io.ReadWriteCloser) *link {
-	l := &link{stream: stream, heard: make(chan struct{}, 1), wrote: make(chan struct{}, 1)}
+	l := &link{stream: stream, heard: make(chan struct{}, 1)}
 	l.life, l.end = context.WithCancelCause(context.Background())
 	if socket, ok := stream.(*net.TCPConn); ok {
 		l.socket, _ = socket.SyscallConn()
@@ -55,7 +55,10 @@ func (l *link) Read(p []byte) (int, error) {
 		} else if l.socket != nil {
 			acknowledgeNow(l.socket)
 		}
-		notify(l.heard)
+		select {
+		case l.heard <- struct{}{}:
+		default:
+		}
 	}
 	if err != nil {
 		l.broken.Store(true)
@@ -73,18 +76,10 @@ func (l *link) Read(p []byte) (int, error) {
 func (l *link) Write(p []byte) (int, error) {
 	n, err := l.stream.Write(p)
 	l.sent.Add(int64(n))
-	notify(l.wrote)
 	if err != nil {
 		l.broken.Store(true)
 	}
 	return n, err
-}
-
-func notify(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }
 
 func (l *link) lost(err error) {

@@ -10,8 +10,3 @@ func acknowledgeNow(syscall.RawConn) {}
 
 // unacknowledged is not known here, so what is written counts as delivered.
 func unacknowledged(syscall.RawConn) int64 { return 0 }
-
-// routeOf knows nothing here, so nothing is padded.
-func routeOf(syscall.RawConn) route { return route{} }
-
-func makeRoom(syscall.RawConn, int) {}

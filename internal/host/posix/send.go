@@ -87,14 +87,6 @@ func (in *input) fileBytes() (n int) {
 	return n
 }
 
-// Len is how much can be read at once, which a transport can get ready for.
-func (in *input) Len() (n int) {
-	for _, text := range in.request {
-		n += len(text)
-	}
-	return n
-}
-
 func (in *input) spent() bool { return len(in.request)+len(in.handed)+len(in.files)+len(in.steps) == 0 }
 
 func (in *input) Read(p []byte) (n int, err error) {
