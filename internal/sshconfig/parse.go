@@ -55,7 +55,7 @@ func Load(file string) (*Config, error) {
 		return c, nil
 	}
 	if file != "" {
-		c.file = c.ExpandHome(file)
+		c.file = ExpandHome(file)
 		return c, c.read(c.file, userDir, -1, 0)
 	}
 	dirs := [][2]string{{userDir, "config"}, {SystemDir(), "ssh_config"}}
@@ -159,7 +159,7 @@ func (c *Config) include(patterns []string, dir string, parent, depth int) error
 			c.needsSSH, c.runs = "a token in Include", true
 			continue
 		}
-		if pattern = c.ExpandHome(pattern); !filepath.IsAbs(pattern) {
+		if pattern = ExpandHome(pattern); !filepath.IsAbs(pattern) {
 			pattern = filepath.Join(dir, pattern)
 		}
 		paths, _ := filepath.Glob(strings.ReplaceAll(pattern, "[!", "[^")) // to ssh, a bad pattern matches nothing

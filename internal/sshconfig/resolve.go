@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -30,6 +31,14 @@ func (s *Settings) Get(keyword string) string {
 	return ""
 }
 
+// UnlessNone returns a value that "none" turns off.
+func (s *Settings) UnlessNone(keyword string) string {
+	if value := s.Get(keyword); !strings.EqualFold(value, "none") {
+		return value
+	}
+	return ""
+}
+
 // All returns the values for a keyword that can have several.
 func (s *Settings) All(keyword string) []string { return s.values[keyword] }
 
@@ -49,6 +58,9 @@ func (s *Settings) HostName() string {
 
 // Port is the port to connect to.
 func (s *Settings) Port() int { return cmp.Or(s.Int("port"), 22) }
+
+// HostPort is the two together.
+func (s *Settings) HostPort() string { return net.JoinHostPort(s.HostName(), strconv.Itoa(s.Port())) }
 
 // User is the name to log in with.
 func (s *Settings) User() string { return cmp.Or(s.user, s.Get("user"), localUser()) }

@@ -24,12 +24,12 @@ var localUser = sync.OnceValue(func() string {
 })
 
 // ExpandHome replaces a leading ~ or ~user.
-func (c *Config) ExpandHome(path string) string {
+func ExpandHome(path string) string {
 	if !strings.HasPrefix(path, "~") {
 		return path
 	}
 	end := strings.IndexAny(path+"/", "/"+string(filepath.Separator))
-	home := c.home
+	home, _ := os.UserHomeDir()
 	if end > 1 {
 		home = ""
 		if other, err := user.Lookup(path[1:end]); err == nil {
@@ -46,7 +46,7 @@ func (c *Config) ExpandHome(path string) string {
 func (s *Settings) Path(template string) (string, error) {
 	path, err := s.expand(template, true, nil, nil)
 	if strings.HasPrefix(template, "~") {
-		path = s.config.ExpandHome(path)
+		path = ExpandHome(path)
 	}
 	return path, err
 }
@@ -61,8 +61,8 @@ func (s *Settings) Command(template string) (string, error) {
 // KnownHostsCommand returns that command's words, or nil if none is set. tokens
 // has the values of those that only this command knows, such as %H.
 func (s *Settings) KnownHostsCommand(tokens map[byte]string) ([]string, error) {
-	line := s.Get("knownhostscommand")
-	if line == "" || strings.EqualFold(line, "none") {
+	line := s.UnlessNone("knownhostscommand")
+	if line == "" {
 		return nil, nil
 	}
 	words, err := splitWords(line)

@@ -16,6 +16,9 @@ import (
 	"github.com/castoff-cli/castoff/internal/fault"
 	"github.com/castoff-cli/castoff/internal/sshconfig"
 	"github.com/castoff-cli/castoff/transport"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/clock"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/login"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/message"
 )
 
 const (
@@ -57,8 +60,8 @@ func (c *Client) chain(jump string, config *sshconfig.Config, depth int) (via *b
 		if errs = append(errs, err); h == nil {
 			break
 		}
-		key := fmt.Sprintf("%p %p %q %q %q %q", config, h.via, h.proxyCommand, h.name, h.User(), h.hostPort())
-		via, _ = c.bastions.get(key, func() (*bastion, error) { return &bastion{host: h}, nil })
+		key := fmt.Sprintf("%p %p %q %q %q %q", config, h.via, h.proxyCommand, h.name, h.User(), h.settings.HostPort())
+		via, _ = c.bastions.Get(key, func() (*bastion, error) { return &bastion{host: h}, nil })
 	}
 	return via, fault.Join(errs...)
 }
@@ -77,7 +80,7 @@ func (d *bastionDial) usable() bool {
 
 // connect returns the connection, and dials if there is none. The dial goes on
 // for as long as any host waits for it.
-func (b *bastion) connect(ctx context.Context, keys []*keyFile) (*conn, error) {
+func (b *bastion) connect(ctx context.Context, dialledFor *login.Host) (*conn, error) {
 	b.mu.Lock()
 	if b.current == nil || !b.current.usable() {
 		life, cancel := context.WithCancel(b.host.client.life)
@@ -85,7 +88,7 @@ func (b *bastion) connect(ctx context.Context, keys []*keyFile) (*conn, error) {
 		b.current = d
 		go func() {
 			defer close(d.done)
-			if d.conn, d.err = b.host.dial(life, keys); life.Err() == nil {
+			if d.conn, d.err = b.host.dial(life, dialledFor); life.Err() == nil {
 				d.ended = time.Now()
 			}
 		}()
@@ -115,7 +118,7 @@ func (b *bastion) connect(ctx context.Context, keys []*keyFile) (*conn, error) {
 
 // open connects to address through the bastion. The clock is stopped while the
 // bastion itself is dialled, which has its own timeout and may prompt.
-func (b *bastion) open(ctx context.Context, address string, keys []*keyFile, timeout *clock) (*link, error) {
+func (b *bastion) open(ctx context.Context, address string, dialledFor *login.Host, timeout *clock.Clock) (*link, error) {
 	host, portText, err := net.SplitHostPort(address)
 	port, portErr := strconv.ParseUint(portText, 10, 16)
 	if err != nil || portErr != nil {
@@ -128,8 +131,8 @@ func (b *bastion) open(ctx context.Context, address string, keys []*keyFile, tim
 		OriginPort uint32
 	}{host, uint32(port), "127.0.0.1", 65535})
 	for fresh := false; ; fresh = true {
-		resume := timeout.pause()
-		c, err := b.connect(ctx, keys)
+		resume := timeout.Pause()
+		c, err := b.connect(ctx, dialledFor)
 		resume()
 		if err != nil {
 			return nil, err
@@ -144,11 +147,15 @@ func (b *bastion) open(ctx context.Context, address string, keys []*keyFile, tim
 			return l, nil
 		case isRefusal && refused.Reason == gossh.Prohibited:
 			return nil, &transport.DialError{
-				Step: stepBastion, Err: fmt.Errorf("%s does not allow connections to %s; it said %s", b.host.name, address, quote(refused.Message)),
+				Step: stepBastion, Err: fmt.Errorf("%s does not allow connections to %s; it said %s", b.host.name, address, message.Quote(refused.Message)),
 				Hint: "see AllowTcpForwarding and PermitOpen in its sshd_config, and the key's options in authorized_keys",
 			}
 		case isRefusal:
-			return nil, fmt.Errorf("%s could not reach %s: %.200s", b.host.name, address, printable(refused.Message))
+			failure := &fault.Error{Text: fmt.Sprintf("%s could not reach %s: %.200s", b.host.name, address, message.Printable(refused.Message))}
+			if strings.Contains(refused.Message, "refused") { // the protocol has one code for every failure to connect
+				failure.Cause = errRefused
+			}
+			return nil, failure
 		case fresh || ctx.Err() != nil:
 			return nil, fmt.Errorf("through %s: %w", b.host.name, err)
 		}
@@ -172,8 +179,8 @@ func (c *Client) Tunnel(jump string) (func(ctx context.Context, network, address
 		}
 		inner, done := c.within(ctx)
 		defer done()
-		inner, timeout := startClock(inner, b.host.connectTimeout())
-		defer timeout.stop()
+		inner, timeout := clock.Start(inner, b.host.connectTimeout())
+		defer timeout.Stop()
 		l, err := b.open(inner, address, nil, timeout)
 		if err != nil {
 			if _, ok := errors.AsType[*transport.DialError](err); !ok {

@@ -1,41 +1,30 @@
 package ssh
 
 import (
-	"cmp"
 	"context"
-	"encoding/base64"
-	"fmt"
 	"net"
-	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/castoff-cli/castoff/internal/fault"
 	"github.com/castoff-cli/castoff/internal/sshconfig"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/hostkey"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/login"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/memo"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/message"
 )
 
 // A Client holds what the hosts of a fleet share: parsed files, answers to
 // prompts, and connections to the agent and to bastions. It is safe for
 // concurrent use.
 type Client struct {
-	options Options
-	config  *sshconfig.Config
-	pins    []string
-	asker   asker
-	warner  warner
-	// trustsAll is set once the user has agreed to the key of every new host.
-	trustsAll atomic.Bool
+	options  Options
+	config   *sshconfig.Config
+	report   *message.Reporter
+	hostKeys *hostkey.Store
+	logins   *login.Client
 
-	memoryKeys  []*keyFile
-	memoryHosts *knownHosts
-
-	configs    memo[*sshconfig.Config]
-	keys       memo[*keyFile]
-	knownHosts memo[*knownHosts]
-	revoked    memo[*revocations]
-	agents     memo[*keyAgent]
-	bastions   memo[*bastion]
-	penalties  sync.Map // Host.server to *penalty
+	configs  memo.Map[*sshconfig.Config]
+	bastions memo.Map[*bastion]
 
 	life context.Context // ends at Close
 	end  context.CancelCauseFunc
@@ -47,42 +36,28 @@ type Client struct {
 
 // NewClient reads the files that options name. It connects to nothing.
 func NewClient(options Options) (*Client, error) {
-	switch options.HostKeyPolicy {
-	case "", AcceptNew, Strict, Off:
-	default:
-		return nil, fault.Fieldf("HostKeyPolicy", "the host key policy must be accept-new, strict or off, not %q", options.HostKeyPolicy)
-	}
 	if options.ConnectTimeout < 0 {
 		return nil, fault.Fieldf("ConnectTimeout", "the connect timeout cannot be negative, as %v is", options.ConnectTimeout)
 	}
-	c := &Client{options: options, links: map[*link]struct{}{}}
-	c.asker = asker{prompt: options.Prompt, turn: make(chan struct{}, 1)}
-	for _, pin := range options.HostKeys {
-		digest := strings.TrimRight(strings.TrimPrefix(strings.TrimSpace(pin), "SHA256:"), "=")
-		if raw, err := base64.RawStdEncoding.DecodeString(digest); err != nil || len(raw) != 32 {
-			return nil, fault.Fieldf("HostKeys", "%q is not a SHA256 fingerprint, as `ssh-keygen -lf HOST_KEY.pub` prints one", pin)
-		}
-		c.pins = append(c.pins, "SHA256:"+digest)
-	}
+	c := &Client{options: options, links: map[*link]struct{}{}, report: &message.Reporter{Warn: options.Warn, Log: options.Log}}
 	var err error
+	c.hostKeys, err = hostkey.NewStore(hostkey.Options{
+		HostKeyPolicy: string(options.HostKeyPolicy), HostKeys: options.HostKeys, KnownHosts: options.KnownHosts, KnownHostsData: options.KnownHostsData,
+	}, c.report)
+	if err != nil {
+		return nil, err
+	}
 	if c.config, err = sshconfig.Load(options.ConfigFile); err != nil {
 		return nil, fault.Field("ConfigFile", err)
 	}
-	if _, err := c.namedKeys(options.Keys); err != nil {
-		return nil, fault.Field("Keys", err)
-	}
-	if c.memoryKeys, err = parseKeys(options.KeyData); err != nil {
-		return nil, fault.Field("KeyData", err)
-	}
-	if c.memoryHosts, err = parseKnownHosts(options.KnownHostsData); err != nil {
-		return nil, fault.Field("KnownHostsData", err)
-	}
-	if options.KnownHosts != "" {
-		if _, err := c.knownHostsFile(c.config.ExpandHome(options.KnownHosts)); err != nil {
-			return nil, fault.Field("KnownHosts", err)
-		}
+	credentials := login.Options{Keys: options.Keys, Prompt: options.Prompt, Confirm: options.Confirm}
+	for _, key := range options.KeyData {
+		credentials.KeyData = append(credentials.KeyData, login.Key(key))
 	}
 	c.life, c.end = context.WithCancelCause(context.Background())
+	if c.logins, err = login.NewClient(c.life, credentials, c.report); err != nil {
+		return nil, err
+	}
 	return c, nil
 }
 
@@ -135,36 +110,4 @@ func (c *Client) within(ctx context.Context) (context.Context, context.CancelFun
 		stop()
 		cancel(nil)
 	}
-}
-
-func (c *Client) logf(format string, args ...any) {
-	if c.options.Log != nil {
-		c.options.Log(printable(fmt.Sprintf(format, args...)))
-	}
-}
-
-// printable makes a host's text safe for a terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r < ' ' || r >= 0x7f && r < 0xa0 {
-			return ' '
-		}
-		return r
-	}, text)
-}
-
-// A memo computes a value once for each key.
-type memo[T any] struct{ values sync.Map }
-
-func (m *memo[T]) get(key string, compute func() (T, error)) (T, error) {
-	value, ok := m.values.Load(key)
-	if !ok {
-		value, _ = m.values.LoadOrStore(key, sync.OnceValues(compute))
-	}
-	return value.(func() (T, error))()
-}
-
-// either prefers the caller's own reason for ending to any that followed from it.
-func either(caller, inner context.Context) error {
-	return cmp.Or(caller.Err(), context.Cause(inner))
 }

@@ -11,6 +11,7 @@ import (
 	gossh "golang.org/x/crypto/ssh"
 
 	"github.com/castoff-cli/castoff/transport"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/message"
 )
 
 const keepaliveRequest = "keepalive@openssh.com"
@@ -141,8 +142,8 @@ func (c *conn) ended() error {
 	}
 	select {
 	case <-c.over:
-		if text, ok := farewell(c.reason); ok {
-			return fmt.Errorf("connection lost: %w", disconnected(text))
+		if text, ok := message.Farewell(c.reason); ok {
+			return fmt.Errorf("connection lost: %w", message.Disconnected(text))
 		}
 	case <-time.After(lastPackets):
 	}

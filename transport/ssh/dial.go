@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -14,6 +13,11 @@ import (
 	gossh "golang.org/x/crypto/ssh"
 
 	"github.com/castoff-cli/castoff/transport"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/algorithm"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/clock"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/hostkey"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/login"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/message"
 )
 
 // The steps of a dial, as a [transport.DialError] names them.
@@ -21,15 +25,13 @@ const (
 	stepBastion   = "bastion"
 	stepConnect   = "connect"
 	stepHandshake = "handshake"
-	stepHostKey   = "host key"
-	stepLogin     = "login"
 )
 
 // Dial implements [transport.Dialer].
 func (h *Host) Dial(ctx context.Context) (transport.Conn, error) {
 	inner, done := h.client.within(ctx)
 	defer done()
-	c, err := h.dial(inner, h.keys)
+	c, err := h.dial(inner, h.login)
 	if err != nil {
 		return nil, h.client.dialError(ctx, err)
 	}
@@ -48,60 +50,51 @@ func (c *Client) dialError(ctx context.Context, err error) error {
 
 // A dial is one call of Dial, which may need several connections.
 type dial struct {
-	host  *Host
-	keys  []*keyFile
-	clock *clock
-	trust *trust
-	// skipKeys is set once the server has run out of patience with keys.
-	skipKeys bool
-	// skipQuestions is set once a keyboard-interactive that asks nothing has helped to use up that patience.
-	skipQuestions bool
-	// passwordRejected keeps the host from counting one wrong password twice.
-	passwordRejected bool
-	// redialled is set once a wait for a person has cost a connection.
-	redialled bool
+	host       *Host
+	dialledFor *login.Host // the host itself, or the one behind a bastion
+	clock      *clock.Clock
+	trust      *hostkey.Check
 	// pause grows while the server is too busy.
 	pause time.Duration
 }
 
-func (h *Host) dial(ctx context.Context, keys []*keyFile) (*conn, error) {
-	var err error
-	d := &dial{host: h, keys: keys, pause: 50 * time.Millisecond}
-	if d.trust, err = h.newTrust(); err != nil {
-		return nil, &transport.DialError{Step: stepHostKey, Err: err, Permanent: true}
+func (h *Host) dial(ctx context.Context, dialledFor *login.Host) (_ *conn, err error) {
+	d := &dial{host: h, dialledFor: dialledFor, pause: 50 * time.Millisecond}
+	if d.trust, err = h.hostKeys.NewCheck(h.hostKeyAlgorithms); err != nil {
+		return nil, &transport.DialError{Step: hostkey.Step, Err: err, Permanent: true}
 	}
-	leave, err := h.awaitTurn(ctx)
+	leave, err := h.login.AwaitTurn(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer leave()
-	ctx, d.clock = startClock(ctx, h.connectTimeout())
-	defer d.clock.stop()
-	if err := d.trust.chooseAlgorithms(ctx); err != nil {
+	ctx, d.clock = clock.Start(ctx, h.connectTimeout())
+	defer d.clock.Stop()
+	if err := d.trust.ChooseAlgorithms(ctx); err != nil {
 		return nil, err
 	}
+	logins := h.login.Begin(dialledFor, d.trust, d.clock)
 	for {
 		l, err := h.client.open(func() (*link, error) { return d.connect(ctx) })
 		if err != nil {
 			return nil, d.connectError(ctx, err)
 		}
-		attempt := &login{dial: d, ctx: ctx, link: l}
-		c, err := attempt.handshake()
+		attempt := &handshake{dial: d, link: l, login: logins.Attempt(ctx, l.broken.Load)}
+		c, err := attempt.run(ctx)
 		if err == nil {
-			h.forgive()
 			return c, nil
 		}
 		_ = l.Close()
 		if ctx.Err() != nil {
-			return nil, attempt.timeoutError()
+			return nil, attempt.timeoutError(ctx)
 		}
 		failure := attempt.explain(err)
-		if failure.Step == stepLogin {
-			h.charge(l.greeting(), failure)
+		if failure.Step == login.Step {
+			h.login.Charge(l.greeting(), failure)
 		}
-		if rejection := h.lastRejection(); rejection != nil && isShutOut(l.greeting()) {
+		if rejection := h.login.LastRejection(); rejection != nil && isShutOut(l.greeting()) {
 			return nil, &transport.DialError{
-				Step: stepLogin, Err: fmt.Errorf("%w; sshd now blocks this address for a while", rejection.Err), Hint: rejection.Hint,
+				Step: login.Step, Err: fmt.Errorf("%w; sshd now blocks this address for a while", rejection.Err), Hint: rejection.Hint,
 			}
 		}
 		if !d.again(ctx, attempt, failure) {
@@ -114,18 +107,18 @@ func (d *dial) connect(ctx context.Context) (*link, error) {
 	h := d.host
 	switch {
 	case h.via != nil:
-		h.client.logf("%s: connecting to %s through %s", h.name, h.hostPort(), h.via.host.name)
-		return h.via.open(ctx, h.hostPort(), d.keys, d.clock)
+		h.client.report.Logf("%s: connecting to %s through %s", h.name, h.settings.HostPort(), h.via.host.name)
+		return h.via.open(ctx, h.settings.HostPort(), d.dialledFor, d.clock)
 	case h.proxyCommand != "":
 		// The line itself may hold a secret.
-		h.client.logf("%s: starting its ProxyCommand", h.name)
+		h.client.report.Logf("%s: starting its ProxyCommand", h.name)
 		p, err := startProxy(h.proxyCommand)
 		if err != nil {
 			return nil, fmt.Errorf("start the ProxyCommand: %w", err)
 		}
 		return newLink(p), nil
 	}
-	h.client.logf("%s: connecting to %s", h.name, h.hostPort())
+	h.client.report.Logf("%s: connecting to %s", h.name, h.settings.HostPort())
 	var dialer net.Dialer
 	if from := h.settings.Get("bindaddress"); from != "" {
 		var err error
@@ -134,7 +127,7 @@ func (d *dial) connect(ctx context.Context) (*link, error) {
 		}
 	}
 	network := "tcp" + map[string]string{"inet": "4", "inet6": "6"}[h.settings.Get("addressfamily")]
-	socket, err := dialer.DialContext(ctx, network, h.hostPort())
+	socket, err := dialer.DialContext(ctx, network, h.settings.HostPort())
 	if err != nil {
 		return nil, err
 	}
@@ -149,20 +142,20 @@ func (d *dial) connectError(ctx context.Context, err error) error {
 	_, unnamed := errors.AsType[*net.DNSError](err)
 	switch {
 	case ctx.Err() != nil:
-		failure.Err = fmt.Errorf("%s: %w", d.host.hostPort(), context.Cause(ctx))
+		failure.Err = fmt.Errorf("%s: %w", d.host.settings.HostPort(), context.Cause(ctx))
 		failure.Hint = "check the address and any firewall, or raise --connect-timeout"
 	case unnamed:
 		failure.Hint = "check the spelling of the name"
 	case errors.Is(err, syscall.EMFILE):
 		failure.Hint = "lower --parallel, or raise the limit with ulimit -n"
-	case strings.Contains(err.Error(), "refused"):
+	case errors.Is(err, errRefused):
 		failure.Hint = "check that sshd listens on this port; --wait-for-host waits for a host that is booting"
 	}
 	return failure
 }
 
 // again reports whether another connection can get further, and prepares it.
-func (d *dial) again(ctx context.Context, attempt *login, failure *transport.DialError) bool {
+func (d *dial) again(ctx context.Context, attempt *handshake, failure *transport.DialError) bool {
 	greeting := attempt.link.greeting()
 	switch {
 	case failure.Step == stepHandshake && isBusy(greeting):
@@ -173,22 +166,13 @@ func (d *dial) again(ctx context.Context, attempt *login, failure *transport.Dia
 		case <-ctx.Done():
 			return false
 		}
-	case failure.Step == stepHostKey && attempt.hostKey != nil && slices.Contains(d.trust.seen, describe(bare(attempt.hostKey))):
-		// The pin may be for another of the host's keys.
-		return d.trust.withdraw(attempt.hostKey.Type())
-	case failure.Step == stepHandshake && strings.Contains(greeting, "dropbear") && isHangUp(failure.Err):
+	case failure.Step == hostkey.Step:
+		return d.trust.TryOtherKey()
+	case failure.Step == stepHandshake && strings.Contains(greeting, "dropbear") && errors.Is(failure.Err, message.ErrHangUp):
 		// Dropbear offers RSA even without an RSA key, and aborts if it is chosen.
-		return isRSA(d.trust.algorithms[0]) && d.trust.withdraw(gossh.KeyAlgoRSA)
-	case failure.Step != stepLogin:
-		return false
-	case errors.Is(failure.Err, errTooManyKeys) && (!d.skipKeys || attempt.mute):
-		d.skipKeys, d.skipQuestions = true, d.skipQuestions || attempt.mute
-		return attempt.canUsePassword()
+		return algorithm.IsRSA(d.trust.Algorithms()[0]) && d.trust.Withdraw(gossh.KeyAlgoRSA)
 	}
-	// The server may have given up while the user was typing, or unlocking the agent.
-	again := attempt.waited > time.Second && isHangUp(failure.Err) && attempt.answered
-	d.redialled = d.redialled || again
-	return again
+	return failure.Step == login.Step && attempt.login.Again(failure)
 }
 
 // isBusy recognises sshd turning away a connection past MaxStartups.
@@ -198,9 +182,3 @@ func isBusy(greeting string) bool {
 
 // isShutOut recognises what OpenSSH 9.8 and later say, both past MaxStartups and under a penalty.
 func isShutOut(greeting string) bool { return strings.HasPrefix(greeting, "Not allowed at this time") }
-
-func isRSA(algorithm string) bool { return strings.Contains(algorithm, "rsa") }
-
-var errHangUp = errors.New("the host closed the connection")
-
-func isHangUp(err error) bool { return errors.Is(err, errHangUp) }

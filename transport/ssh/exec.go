@@ -69,7 +69,7 @@ func (c *conn) Exec(ctx context.Context, command transport.Command) (int, error)
 	}
 	switch {
 	case run.Err() != nil:
-		err = either(ctx, run)
+		err = cmp.Or(ctx.Err(), context.Cause(run)) // the caller's own reason comes first
 	case c.link.life.Err() != nil:
 		err = c.ended()
 	default:

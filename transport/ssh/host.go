@@ -3,7 +3,6 @@ package ssh
 import (
 	"cmp"
 	"errors"
-	"net"
 	"strconv"
 	"strings"
 	"time"
@@ -13,6 +12,9 @@ import (
 
 	"github.com/castoff-cli/castoff/internal/fault"
 	"github.com/castoff-cli/castoff/internal/sshconfig"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/algorithm"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/hostkey"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/login"
 )
 
 const (
@@ -26,16 +28,12 @@ type Host struct {
 	client   *Client
 	name     string
 	settings *sshconfig.Settings
-	password string
-	keys     []*keyFile // those of the target
-	unread   []error    // for its other keys
 
-	ciphers                gossh.Config
-	hostKeyAlgorithms      []string
-	userFiles, systemFiles []string // of known hosts
-	revoked                []*revocations
+	login             *login.Host
+	hostKeys          *hostkey.Host
+	ciphers           gossh.Config
+	hostKeyAlgorithms []string
 
-	isBastion    bool
 	via          *bastion
 	proxyCommand string
 }
@@ -46,9 +44,6 @@ type Host struct {
 // decides the account, route or trust in a way that castoff cannot follow.
 func (c *Client) Host(target Target) (*Host, error) {
 	h, err := c.resolve(target, c.config, nil, 0)
-	if errors.Is(err, errKeyText) {
-		err = fault.Field("Keys", err)
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -64,14 +59,12 @@ func (h *Host) Port() int { return h.settings.Port() }
 // User is the name that logs in.
 func (h *Host) User() string { return h.settings.User() }
 
-func (h *Host) hostPort() string { return net.JoinHostPort(h.Address(), strconv.Itoa(h.Port())) }
-
 // server names the sshd: one address can mean another behind each bastion.
 func (h *Host) server() string {
 	if h.via != nil {
-		return h.hostPort() + " through " + h.via.host.server()
+		return h.settings.HostPort() + " through " + h.via.host.server()
 	}
-	return strings.TrimSpace(h.hostPort() + " " + h.proxyCommand)
+	return strings.TrimSpace(h.settings.HostPort() + " " + h.proxyCommand)
 }
 
 // resolve resolves a host, or with a depth above 0, a bastion. One that is
@@ -106,41 +99,45 @@ func (c *Client) resolve(target Target, config *sshconfig.Config, via *bastion, 
 		return nil, err
 	}
 	if file := overrides.File; file != "" && c.options.ConfigFile == "" {
-		if config, err = c.configs.get(file, func() (*sshconfig.Config, error) { return sshconfig.Load(file) }); err != nil {
+		if config, err = c.configs.Get(file, func() (*sshconfig.Config, error) { return sshconfig.Load(file) }); err != nil {
 			return nil, fault.Field("Args", err)
 		}
 	}
-	h := &Host{client: c, name: name, password: cmp.Or(target.Password, c.options.Password), isBastion: depth > 0, via: via}
+	h := &Host{client: c, name: name, via: via}
 	if h.settings, err = config.Resolve(name, overrides); err != nil {
 		return nil, err
 	}
 	for _, warning := range h.settings.Warnings() {
-		c.warnf("keyword "+warning.Keyword, "%s", warning.Text)
+		c.report.Warnf("keyword "+warning.Keyword, "%s", warning.Text)
 	}
-	if err := h.readKeys(target.Keys, target.KeysFrom); err != nil {
-		return nil, err
-	}
-	var errs []error
-	if !h.isBastion { // ssh runs no command on a bastion
-		errs = append(errs, h.settings.CheckKeywords(), h.settings.CheckRemoteCommand(c.options.AccountChosen))
+	isBastion := depth > 0
+	var configErr, routeErr, algorithmErr, hostKeyErr error
+	if !isBastion { // ssh runs no command on a bastion
+		configErr = fault.Join(h.settings.CheckKeywords(), h.settings.CheckRemoteCommand(c.options.AccountChosen))
 	}
 	if via == nil {
-		if err = h.route(config, depth); target.Jump != "" {
-			err = fault.Field("Jump", err)
+		if routeErr = h.route(config, depth); target.Jump != "" {
+			routeErr = fault.Field("Jump", routeErr)
 		}
 	}
-	return h, fault.Join(append(errs, err, h.readAlgorithms(), h.readTrust())...)
+	h.ciphers, h.hostKeyAlgorithms, algorithmErr = algorithm.ForHandshake(h.settings)
+	h.hostKeys, hostKeyErr = c.hostKeys.Host(name, h.settings, isBastion)
+	h.login, err = c.logins.Host(login.Target{
+		Name: name, Server: h.server(), Settings: h.settings, IsBastion: isBastion,
+		Password: cmp.Or(target.Password, c.options.Password), Keys: target.Keys, KeysFrom: target.KeysFrom,
+	})
+	return h, fault.Join(configErr, routeErr, algorithmErr, hostKeyErr, err)
 }
 
 func (h *Host) route(config *sshconfig.Config, depth int) (err error) {
-	if command := h.setting("proxycommand"); command != "" {
+	if command := h.settings.UnlessNone("proxycommand"); command != "" {
 		if h.settings.Get("proxyusefdpass") == "yes" {
 			return h.settings.Blame("proxyusefdpass", errors.New("it is not supported; use a ProxyCommand that relays the bytes"))
 		}
 		h.proxyCommand, err = h.settings.Command(command)
 		return h.settings.Blame("proxycommand", err)
 	}
-	jump := h.setting("proxyjump")
+	jump := h.settings.UnlessNone("proxyjump")
 	if jump == "" {
 		return h.settings.CheckInterface()
 	}
@@ -149,14 +146,6 @@ func (h *Host) route(config *sshconfig.Config, depth int) (err error) {
 	}
 	h.via, err = h.client.chain(jump, config, depth)
 	return err
-}
-
-// setting returns a value that "none" turns off.
-func (h *Host) setting(keyword string) string {
-	if value := h.settings.Get(keyword); !strings.EqualFold(value, "none") {
-		return value
-	}
-	return ""
 }
 
 func (h *Host) connectTimeout() time.Duration {

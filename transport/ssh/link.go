@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/castoff-cli/castoff/transport/ssh/internal/message"
 )
 
 // lastPackets is how long the end of a link is kept from the library, so that
@@ -87,7 +89,7 @@ func (l *link) lost(err error) {
 		l.end(fmt.Errorf("bastion: %w", context.Cause(l.via.life)))
 	}
 	if errors.Is(err, io.EOF) {
-		err = errHangUp
+		err = message.ErrHangUp
 	}
 	l.end(fmt.Errorf("connection lost: %w", err))
 }
@@ -170,7 +172,12 @@ func (l *link) watch(deadAfter time.Duration, periods int, ping func()) {
 }
 
 // A libraryLink is a link as the library wants it. It sets no deadlines.
-type libraryLink struct{ *link }
+type libraryLink struct {
+	*link
+	recorder io.Writer // gets what is read
+}
+
+func (l libraryLink) Read(p []byte) (int, error) { return io.TeeReader(l.link, l.recorder).Read(p) }
 
 // Close is the library giving up, after a disconnect message or a bad packet.
 func (l libraryLink) Close() error {

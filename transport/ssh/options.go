@@ -6,16 +6,18 @@ package ssh
 
 import (
 	"context"
-	"errors"
 	"time"
+
+	"github.com/castoff-cli/castoff/transport/ssh/internal/hostkey"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/login"
 )
 
 // Causes of a failed dial, for [errors.Is].
 var (
 	// ErrWrongHostKey means that a host or bastion has another key than the recorded or pinned one.
-	ErrWrongHostKey = errors.New("the host has another key")
+	ErrWrongHostKey = hostkey.ErrWrong
 	// ErrTakesPassword means that a login was rejected by a host or bastion that offers logins by password.
-	ErrTakesPassword = errors.New("the host takes a password")
+	ErrTakesPassword = login.ErrTakesPassword
 )
 
 // A Policy says what to do about a host key that known_hosts does not list.

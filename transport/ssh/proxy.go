@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/castoff-cli/castoff/internal/sshconfig"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/message"
 )
 
 // A proxy is a running ProxyCommand.
@@ -65,7 +66,7 @@ func (p *proxy) listen() {
 func (p *proxy) complaint() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if text := strings.TrimSpace(printable(string(p.tail))); text != "" {
+	if text := strings.TrimSpace(message.Printable(string(p.tail))); text != "" {
 		return fmt.Sprintf(" (the ProxyCommand said: %s)", text)
 	}
 	return ""

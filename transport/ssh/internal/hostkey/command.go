@@ -1,4 +1,4 @@
-package ssh
+package hostkey
 
 import (
 	"bytes"
@@ -16,6 +16,8 @@ import (
 
 	"github.com/castoff-cli/castoff/internal/sshconfig"
 	"github.com/castoff-cli/castoff/transport"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/algorithm"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/message"
 )
 
 // knownHostsCommand stands for a file's name in the entries that it prints.
@@ -23,16 +25,16 @@ const knownHostsCommand = "KnownHostsCommand"
 
 // askCommand adds the KnownHostsCommand's entries to those from files. As with
 // ssh, it runs before connecting, with a nil key, and again for the key offered.
-func (t *trust) askCommand(ctx context.Context, offered gossh.PublicKey) error {
-	if t.pinned() {
+func (c *Check) askCommand(ctx context.Context, offered gossh.PublicKey) error {
+	if c.pinned() {
 		return nil
 	}
-	tokens := map[byte]string{'H': t.name, 'I': "ORDER", 't': "NONE", 'f': "NONE", 'K': "NONE"}
+	tokens := map[byte]string{'H': c.name, 'I': "ORDER", 't': "NONE", 'f': "NONE", 'K': "NONE"}
 	if offered != nil {
-		tokens['I'], tokens['t'], tokens['f'] = "HOSTNAME", offered.Type(), gossh.FingerprintSHA256(bare(offered))
+		tokens['I'], tokens['t'], tokens['f'] = "HOSTNAME", offered.Type(), gossh.FingerprintSHA256(algorithm.Bare(offered))
 		tokens['K'] = base64.StdEncoding.EncodeToString(offered.Marshal())
 	}
-	words, err := t.host.settings.KnownHostsCommand(tokens)
+	words, err := c.host.settings.KnownHostsCommand(tokens)
 	if err != nil {
 		return refusal("", "in %s: %w", knownHostsCommand, err)
 	}
@@ -46,11 +48,11 @@ func (t *trust) askCommand(ctx context.Context, offered gossh.PublicKey) error {
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		err = fmt.Errorf("the %s %s failed: %w", knownHostsCommand, words[0], cmp.Or(context.Cause(ctx), err))
 		if stderr.Len() > 0 {
-			err = fmt.Errorf("%w; it said %s", err, quote(stderr.String()))
+			err = fmt.Errorf("%w; it said %s", err, message.Quote(stderr.String()))
 		}
 		// One that ran may be waiting for a directory, or for the host to enrol in it.
 		return &transport.DialError{
-			Step: stepHostKey, Err: err, Permanent: cmd.Process == nil && ctx.Err() == nil,
+			Step: Step, Err: err, Permanent: cmd.Process == nil && ctx.Err() == nil,
 			Hint: "try the command by hand, or pin the host's key with --host-key",
 		}
 	}
@@ -59,6 +61,6 @@ func (t *trust) askCommand(ctx context.Context, offered gossh.PublicKey) error {
 	for i, line := range strings.Split(string(out), "\n") {
 		printed.add(line, i+1)
 	}
-	t.entries = slices.Concat(t.recorded, printed.lookup(t.name))
+	c.entries = slices.Concat(c.recorded, printed.lookup(c.name))
 	return nil
 }

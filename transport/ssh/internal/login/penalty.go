@@ -1,4 +1,4 @@
-package ssh
+package login
 
 import (
 	"context"
@@ -37,22 +37,22 @@ func hasPenalties(greeting string) bool {
 	return major > 9 || major == 9 && minor >= 8
 }
 
-// charge notes a failed login.
-func (h *Host) charge(greeting string, failure *transport.DialError) {
+// Charge notes a failed login.
+func (h *Host) Charge(greeting string, failure *transport.DialError) {
 	if !hasPenalties(greeting) {
 		return
 	}
-	value, _ := h.client.penalties.LoadOrStore(h.server(), &penalty{turn: make(chan struct{}, 1), rejected: map[string]*transport.DialError{}})
+	value, _ := h.client.penalties.LoadOrStore(h.Server, &penalty{turn: make(chan struct{}, 1), rejected: map[string]*transport.DialError{}})
 	p := value.(*penalty)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.paid = time.Now().Add(max(0, time.Until(p.paid)) + rejectionCost)
-	p.rejected[h.User()] = failure
+	p.rejected[h.Settings.User()] = failure
 }
 
 // withPenalty calls f under the lock, if the host's sshd has charged anything.
 func (h *Host) withPenalty(f func(*penalty)) {
-	if value, ok := h.client.penalties.Load(h.server()); ok {
+	if value, ok := h.client.penalties.Load(h.Server); ok {
 		p := value.(*penalty)
 		p.mu.Lock()
 		defer p.mu.Unlock()
@@ -61,20 +61,20 @@ func (h *Host) withPenalty(f func(*penalty)) {
 }
 
 // forgive notes a login. The debt stays, as it does in sshd.
-func (h *Host) forgive() { h.withPenalty(func(p *penalty) { delete(p.rejected, h.User()) }) }
+func (h *Host) forgive() { h.withPenalty(func(p *penalty) { delete(p.rejected, h.Settings.User()) }) }
 
-// lastRejection is nil unless this user's last login here failed, and was charged.
-func (h *Host) lastRejection() (failure *transport.DialError) {
-	h.withPenalty(func(p *penalty) { failure = p.rejected[h.User()] })
+// LastRejection is nil unless this user's last login here failed, and was charged.
+func (h *Host) LastRejection() (failure *transport.DialError) {
+	h.withPenalty(func(p *penalty) { failure = p.rejected[h.Settings.User()] })
 	return failure
 }
 
-// awaitTurn holds back a login that has been rejected, until one more rejection
+// AwaitTurn holds back a login that has been rejected, until one more rejection
 // is affordable. If that takes long, it returns the last rejection.
-func (h *Host) awaitTurn(ctx context.Context) (leave func(), err error) {
+func (h *Host) AwaitTurn(ctx context.Context) (leave func(), err error) {
 	var turn chan struct{}
 	var last *transport.DialError
-	h.withPenalty(func(p *penalty) { turn, last = p.turn, p.rejected[h.User()] })
+	h.withPenalty(func(p *penalty) { turn, last = p.turn, p.rejected[h.Settings.User()] })
 	if last == nil {
 		return func() {}, nil
 	}
@@ -88,7 +88,7 @@ func (h *Host) awaitTurn(ctx context.Context) (leave func(), err error) {
 	var wait time.Duration
 	h.withPenalty(func(p *penalty) { wait = time.Until(p.paid) - maxDebt })
 	if wait > 0 {
-		h.client.logf("%s: waiting %v, so that sshd does not block this address", h.name, wait.Round(100*time.Millisecond))
+		h.client.report.Logf("%s: waiting %v, so that sshd does not block this address", h.Name, wait.Round(100*time.Millisecond))
 	}
 	select {
 	case <-time.After(wait):

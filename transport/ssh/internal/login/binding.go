@@ -1,8 +1,7 @@
-package ssh
+package login
 
 import (
 	"bytes"
-	"io"
 	"sync"
 
 	"golang.org/x/crypto/cryptobyte"
@@ -37,16 +36,6 @@ func (o *opening) end() recording {
 	data := o.data
 	o.data, o.ended = nil, true
 	return data
-}
-
-// An openingLink is a link whose opening is recorded.
-type openingLink struct {
-	libraryLink
-	opening *opening
-}
-
-func (l openingLink) Read(p []byte) (int, error) {
-	return io.TeeReader(l.libraryLink, l.opening).Read(p)
 }
 
 type recording []byte

@@ -1,4 +1,4 @@
-package ssh
+package hostkey
 
 import (
 	"bytes"
@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	gossh "golang.org/x/crypto/ssh"
+
+	"github.com/castoff-cli/castoff/transport/ssh/internal/algorithm"
 )
 
 // revocations is a RevokedHostKeys file: public keys, or a binary list that
@@ -48,7 +50,7 @@ func (h *Host) readRevoked() error {
 		if err != nil {
 			return err
 		}
-		list, err := h.client.revoked.get(path, func() (*revocations, error) { return readRevocations(path) })
+		list, err := h.store.revoked.Get(path, func() (*revocations, error) { return readRevocations(path) })
 		if err != nil {
 			return err
 		}
@@ -57,24 +59,24 @@ func (h *Host) readRevoked() error {
 	return nil
 }
 
-func (t *trust) checkRevoked(offered gossh.PublicKey) error {
+func (c *Check) checkRevoked(offered gossh.PublicKey) error {
 	const hint = "give the host a new key"
 	keys := []gossh.PublicKey{offered}
 	if certificate, ok := offered.(*gossh.Certificate); ok {
 		keys = append(keys, certificate.Key, certificate.SignatureKey)
 	}
 	for _, key := range keys {
-		if entry := withKey(t.marked("@revoked"), key); entry != nil {
+		if entry := withKey(c.marked("@revoked"), key); entry != nil {
 			return refusal(hint, "%s is revoked at %v", describe(key), entry)
 		}
 	}
-	for _, list := range t.host.revoked {
+	for _, list := range c.host.revoked {
 		revoked, err := list.contain(keys)
 		if err != nil {
 			return refusal("", "check RevokedHostKeys: %w", err)
 		}
 		if revoked {
-			return refusal(hint, "%s is revoked in %s", describe(bare(offered)), list.path)
+			return refusal(hint, "%s is revoked in %s", describe(algorithm.Bare(offered)), list.path)
 		}
 	}
 	return nil
@@ -84,7 +86,7 @@ func (t *trust) checkRevoked(offered gossh.PublicKey) error {
 func (r *revocations) contain(keys []gossh.PublicKey) (bool, error) {
 	if !r.binary {
 		return slices.ContainsFunc(r.keys, func(revoked gossh.PublicKey) bool {
-			return slices.ContainsFunc(keys, func(key gossh.PublicKey) bool { return sameKey(key, revoked) })
+			return slices.ContainsFunc(keys, func(key gossh.PublicKey) bool { return algorithm.SameKey(key, revoked) })
 		}), nil
 	}
 	file, err := os.CreateTemp("", "castoff-host-key")

@@ -1,4 +1,4 @@
-package ssh
+package hostkey
 
 import (
 	"bytes"
@@ -21,6 +21,7 @@ import (
 
 	"github.com/castoff-cli/castoff/internal/sshconfig"
 	"github.com/castoff-cli/castoff/internal/textfile"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/algorithm"
 )
 
 // A knownHosts is one known_hosts file, indexed. The library's reader scans
@@ -54,8 +55,8 @@ type hostEntry struct {
 
 func (e *hostEntry) String() string { return fmt.Sprintf("%s:%d", e.path, e.line) }
 
-func (c *Client) knownHostsFile(path string) (*knownHosts, error) {
-	return c.knownHosts.get(path, func() (*knownHosts, error) {
+func (s *Store) knownHostsFile(path string) (*knownHosts, error) {
+	return s.knownHosts.Get(path, func() (*knownHosts, error) {
 		k := &knownHosts{path: path, locks: true}
 		k.reset()
 		_, _ = rand.Read(k.ownSalt[:])
@@ -250,9 +251,28 @@ func withMarker(entries []*hostEntry, marker string) (found []*hostEntry) {
 
 func withKey(entries []*hostEntry, key gossh.PublicKey) *hostEntry {
 	for _, entry := range entries {
-		if sameKey(entry.key, key) {
+		if algorithm.SameKey(entry.key, key) {
 			return entry
 		}
 	}
 	return nil
+}
+
+// knownHostsData stands for a file's name in the entries of that option.
+const knownHostsData = "KnownHostsData"
+
+// parseKnownHosts refuses a line that in a file would be passed over: this text
+// is written for castoff alone, and the line may be one that revokes a key.
+func parseKnownHosts(data []byte) (*knownHosts, error) {
+	if len(data) == 0 {
+		return nil, nil
+	}
+	k := &knownHosts{path: knownHostsData, inMemory: true}
+	k.reset()
+	for i, line := range strings.Split(strings.TrimPrefix(string(data), "\ufeff"), "\n") {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' && !k.add(line, i+1) {
+			return nil, fmt.Errorf("line %d of the known hosts is not of the form HOST TYPE KEY", i+1)
+		}
+	}
+	return k, nil
 }

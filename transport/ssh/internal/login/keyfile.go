@@ -1,4 +1,4 @@
-package ssh
+package login
 
 import (
 	"bytes"
@@ -11,6 +11,10 @@ import (
 	"strings"
 
 	gossh "golang.org/x/crypto/ssh"
+
+	"github.com/castoff-cli/castoff/internal/fault"
+	"github.com/castoff-cli/castoff/internal/sshconfig"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/algorithm"
 )
 
 // defaultKeys are tried where no key is named, cheapest first.
@@ -29,36 +33,17 @@ type keyFile struct {
 }
 
 func (c *Client) keyFile(path string) (*keyFile, error) {
-	return c.keys.get(path, func() (*keyFile, error) { return readKey(path) })
+	return c.keys.Get(path, func() (*keyFile, error) { return readKey(path) })
 }
 
-var errKeyText = errors.New("a key must be given as the name of its file, not as its text")
-
-// readKeys passes over a file that cannot be read, as ssh does: an inventory
-// may name one that exists only on a colleague's machine.
-func (h *Host) readKeys(paths []string, from string) error {
-	for _, path := range paths {
-		keys, err := h.client.namedKeys([]string{path})
-		if errors.Is(err, errKeyText) {
-			return err
-		}
-		if h.keys = append(h.keys, keys...); err != nil {
-			if from != "" {
-				err = fmt.Errorf("%s: %w", from, err)
-			}
-			h.unread = append(h.unread, err)
-			h.client.warnf("key", "%v; trying the other ways to log in", err)
-		}
-	}
-	return nil
-}
+var errKeyText = fault.Fieldf("Keys", "a key must be given as the name of its file, not as its text")
 
 func (c *Client) namedKeys(paths []string) (keys []*keyFile, err error) {
 	for _, path := range paths {
 		if strings.Contains(path, "PRIVATE KEY") {
 			return nil, errKeyText
 		}
-		key, err := c.keyFile(c.config.ExpandHome(path))
+		key, err := c.keyFile(sshconfig.ExpandHome(path))
 		if err != nil {
 			return nil, err
 		}
@@ -95,7 +80,7 @@ func readKey(path string) (*keyFile, error) {
 }
 
 // unlock asks for a key's passphrase, once for the fleet.
-func (a *login) unlock(key *keyFile) (gossh.Signer, error) {
+func (a *Attempt) unlock(key *keyFile) (gossh.Signer, error) {
 	signer, err := a.ask(key, func(prompt func(string) (string, error)) (any, error) {
 		question := "Passphrase for " + key.path + ": "
 		for range 3 {
@@ -121,27 +106,15 @@ func (a *login) unlock(key *keyFile) (gossh.Signer, error) {
 	return signer.(gossh.Signer), nil
 }
 
-func sameKey(a, b gossh.PublicKey) bool {
-	return a != nil && b != nil && bytes.Equal(a.Marshal(), b.Marshal())
-}
-
-// bare returns a certificate's key, or any other key as it is.
-func bare(key gossh.PublicKey) gossh.PublicKey {
-	if certificate, ok := key.(*gossh.Certificate); ok {
-		return certificate.Key
-	}
-	return key
-}
-
 // configuredKeys reads files that ssh_config names. As with ssh, one that is
 // missing or bad is passed over.
-func (a *login) configuredKeys(templates []string, mentionMissing bool) (keys []*keyFile) {
+func (a *Attempt) configuredKeys(templates []string, mentionMissing bool) (keys []*keyFile) {
 	for _, template := range templates {
 		if strings.EqualFold(template, "none") {
 			continue
 		}
 		var key *keyFile
-		path, err := a.host.settings.Path(template)
+		path, err := a.host.Settings.Path(template)
 		if err == nil {
 			key, err = a.host.client.keyFile(path)
 		}
@@ -157,4 +130,41 @@ func (a *login) configuredKeys(templates []string, mentionMissing bool) (keys []
 		}
 	}
 	return keys
+}
+
+// parseKeys quotes nothing of a key in its errors.
+func parseKeys(given []Key) (keys []*keyFile, _ error) {
+	for i, k := range given {
+		key := &keyFile{path: fmt.Sprintf("key %d in memory", i+1), inMemory: true}
+		if err := key.parse(k); err != nil {
+			return nil, fmt.Errorf("%s: %w", key.path, err)
+		}
+		keys = append(keys, key)
+	}
+	return keys, nil
+}
+
+func (key *keyFile) parse(k Key) (err error) {
+	text := bytes.TrimPrefix(k.Private, []byte("\ufeff"))
+	key.signer, err = gossh.ParsePrivateKey(text)
+	if _, locked := errors.AsType[*gossh.PassphraseMissingError](err); locked {
+		if k.Passphrase == "" {
+			return errors.New("it needs a passphrase")
+		}
+		key.signer, err = gossh.ParsePrivateKeyWithPassphrase(text, []byte(k.Passphrase))
+	}
+	if err != nil {
+		return fmt.Errorf("it cannot be read as a private key: %w", err)
+	}
+	if key.public = key.signer.PublicKey(); len(k.Certificate) == 0 {
+		return nil
+	}
+	key.certificate, _, _, _, _ = gossh.ParseAuthorizedKey(bytes.TrimPrefix(k.Certificate, []byte("\ufeff")))
+	switch certificate, ok := key.certificate.(*gossh.Certificate); {
+	case !ok || certificate.CertType != gossh.UserCert:
+		return errors.New("its certificate is not a user's SSH certificate")
+	case !algorithm.SameKey(certificate.Key, key.public):
+		return errors.New("its certificate is for another key")
+	}
+	return nil
 }

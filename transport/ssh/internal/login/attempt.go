@@ -1,10 +1,12 @@
-package ssh
+package login
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -13,6 +15,7 @@ import (
 	gossh "golang.org/x/crypto/ssh"
 
 	"github.com/castoff-cli/castoff/internal/lockout"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/message"
 )
 
 // maxKeys leaves room for other methods within the library's 64 attempts.
@@ -20,19 +23,18 @@ const maxKeys = 56
 
 var errTooManyKeys = errors.New("the host hung up after too many attempts")
 
-// A login is one connection's handshake. Only trusted and said may be read
+// An Attempt is a login on one connection. Only trusted and said may be read
 // before the handshake has returned.
-type login struct {
-	*dial
-	ctx  context.Context
-	link *link
+type Attempt struct {
+	*Login
+	ctx    context.Context
+	broken func() bool // reports whether the connection has failed
 
 	trusted atomic.Bool // the host key has been accepted
 	said    words
 
-	recorder   *opening
+	recorder   opening
 	opening    recording
-	hostKey    gossh.PublicKey
 	allowed    []string
 	identities []identity // those still to offer
 	listed     bool
@@ -55,93 +57,111 @@ type login struct {
 	answered bool          // the user gave an answer that is remembered
 }
 
-func (a *login) notef(format string, args ...any) {
-	if note := printable(fmt.Sprintf(format, args...)); !slices.Contains(a.notes, note) {
-		a.notes = append(a.notes, note)
-		a.host.client.logf("%s: %s", a.host.name, note)
+// Attempt prepares for one connection's handshake.
+func (l *Login) Attempt(ctx context.Context, broken func() bool) *Attempt {
+	return &Attempt{Login: l, ctx: ctx, broken: broken}
+}
+
+// Config gives the library the callbacks that log in.
+func (a *Attempt) Config(ciphers gossh.Config) *gossh.ClientConfig {
+	return &gossh.ClientConfig{
+		Config:            ciphers,
+		User:              a.host.Settings.User(),
+		HostKeyAlgorithms: a.trust.Algorithms(),
+		HostKeyCallback:   a.checkHostKey,
+		AuthCallback:      a.nextMethod,
+		BannerCallback:    a.banner,
 	}
 }
 
-func (a *login) lastTried() string {
+// Recorder must be given what the host sends, for the agent's sake.
+func (a *Attempt) Recorder() io.Writer { return &a.recorder }
+
+// Trusted reports whether the handshake has got as far as the login.
+func (a *Attempt) Trusted() bool { return a.trusted.Load() }
+
+func (a *Attempt) checkHostKey(_ string, _ net.Addr, key gossh.PublicKey) error {
+	if a.trusted.Load() {
+		return errors.New("the host changed its key during the connection")
+	}
+	a.opening = a.recorder.end()
+	if err := a.trust.Verify(a.ctx, key); err != nil {
+		return err
+	}
+	if line := a.host.Settings.AsksAboutKeys(); line != "" {
+		if err := a.confirmKey("and " + line); err != nil {
+			return err
+		}
+	}
+	a.trusted.Store(true)
+	return nil
+}
+
+// End takes the library's result, and returns the login's.
+func (a *Attempt) End(err error) error {
+	a.hostAnswered()
+	a.settlePassword(lastOutcome(err))
+	if err != nil {
+		return err
+	}
+	a.host.forgive()
+	a.host.client.report.Logf("%s: logged in as %s with %s", a.host.Name, a.host.Settings.User(), a.lastTried())
+	return a.trust.Accept(false)
+}
+
+func (a *Attempt) notef(format string, args ...any) {
+	if note := message.Printable(fmt.Sprintf(format, args...)); !slices.Contains(a.notes, note) {
+		a.notes = append(a.notes, note)
+		a.host.client.report.Logf("%s: %s", a.host.Name, note)
+	}
+}
+
+func (a *Attempt) lastTried() string {
 	if len(a.tried) == 0 {
 		return "no credentials"
 	}
 	return a.tried[len(a.tried)-1]
 }
 
-func (a *login) canAsk() bool {
-	return a.host.client.asker.prompt != nil && a.host.settings.Get("batchmode") != "yes"
-}
-
-// ask waits for the user, with the clock stopped. See [asker.once] for key.
-func (a *login) ask(key any, ask func(prompt func(string) (string, error)) (any, error)) (any, error) {
-	if !a.canAsk() {
-		return nil, errNoPrompt
-	}
-	defer a.clock.pause()()
-	asker, began := &a.host.client.asker, time.Now()
-	value, fresh, err := asker.once(a.ctx, key, func() (any, error) {
-		return ask(func(question string) (string, error) { return asker.prompt(a.ctx, printable(question)) })
-	})
-	if fresh {
-		a.waited += time.Since(began)
-		a.answered = key != nil && err == nil
-	}
-	return value, err
-}
-
-// waitedSince notes a wait for an agent, during which the host may have given up.
-func (a *login) waitedSince(began time.Time) {
-	if waited := time.Since(began); waited > noticeAfter && !a.redialled {
-		a.waited, a.answered = a.waited+waited, true
-	}
-}
-
-func (a *login) askText(key any, question string) (string, error) {
-	answer, err := a.ask(key, func(prompt func(string) (string, error)) (any, error) { return prompt(question) })
-	text, _ := answer.(string)
-	return text, err
-}
-
 // methods lists the ways to log in that both sides allow, best first.
-func (a *login) methods() (methods []string) {
+func (a *Attempt) methods() (methods []string) {
 	switches := map[string]string{
 		"publickey": "pubkeyauthentication", "password": "passwordauthentication",
 		"keyboard-interactive": "kbdinteractiveauthentication",
 	}
 	// As with ssh. A password goes by one way only, and only this first one can add a second factor to it.
-	order := cmp.Or(a.host.settings.Get("preferredauthentications"), "publickey,keyboard-interactive,password")
+	order := cmp.Or(a.host.Settings.Get("preferredauthentications"), "publickey,keyboard-interactive,password")
 	for method := range strings.SplitSeq(order, ",") {
-		if method != "publickey" && a.host.settings.Get("numberofpasswordprompts") == "0" {
+		if method != "publickey" && a.host.Settings.Get("numberofpasswordprompts") == "0" {
 			continue
 		}
-		if a.trust.suspect && method != "publickey" && slices.Contains(a.allowed, method) {
+		if a.trust.Suspect() && method != "publickey" && slices.Contains(a.allowed, method) {
 			a.notef("no password is sent, because the host's key has changed")
-		} else if keyword := switches[method]; keyword != "" && a.host.settings.Get(keyword) != "no" && slices.Contains(a.allowed, method) {
+		} else if keyword := switches[method]; keyword != "" && a.host.Settings.Get(keyword) != "no" && slices.Contains(a.allowed, method) {
 			methods = append(methods, method)
 		}
 	}
 	return methods
 }
 
-func (a *login) canUsePassword() bool {
-	return (a.host.password != "" || a.canAsk()) && !a.sentPassword &&
+func (a *Attempt) canUsePassword() bool {
+	return (a.host.Password != "" || a.canAsk()) && !a.sentPassword &&
 		slices.ContainsFunc(a.methods(), func(method string) bool { return method != "publickey" })
 }
 
 // nextMethod offers one key at a time, so that a key that cannot sign does not
 // take the others down with it.
-func (a *login) nextMethod(state *gossh.ClientAuthContext) (gossh.AuthMethod, error) {
+func (a *Attempt) nextMethod(state *gossh.ClientAuthContext) (gossh.AuthMethod, error) {
 	a.hostAnswered()
 	a.settlePassword(a.stepOutcome(state))
 	a.allowed = state.AllowedMethods
-	if a.link.broken.Load() {
+	if a.broken() {
 		return nil, nil // the library then returns the error that it met
 	}
 	for _, method := range a.methods() {
 		if method == "publickey" {
 			key, ok := a.nextKey()
-			if !ok && a.host.password == "" {
+			if !ok && a.host.Password == "" {
 				key, ok = a.nextLateKey() // rather than ask for a password
 			}
 			if ok {
@@ -156,19 +176,19 @@ func (a *login) nextMethod(state *gossh.ClientAuthContext) (gossh.AuthMethod, er
 			a.notef("the password is not sent again by the %s method; if only that works there, set PreferredAuthentications", method)
 			continue
 		}
-		if a.host.password != "" || a.canAsk() {
+		if a.host.Password != "" || a.canAsk() {
 			a.distrust = cmp.Or(a.distrust, a.confirmKey("so it is sent no password"))
 		}
 		if a.distrust != nil {
 			continue // a key may still do
 		}
 		a.used = append(a.used, method)
-		if method == "keyboard-interactive" && (a.host.password != "" || a.canAsk()) {
+		if method == "keyboard-interactive" && (a.host.Password != "" || a.canAsk()) {
 			a.tried, a.mute = append(a.tried, method), true
 			return gossh.KeyboardInteractive(a.challenges()), nil
 		}
 		password, err := a.passwordToSend()
-		if isHangUp(err) {
+		if errors.Is(err, message.ErrHangUp) {
 			return nil, err
 		}
 		if err == nil {
@@ -185,7 +205,7 @@ func (a *login) nextMethod(state *gossh.ClientAuthContext) (gossh.AuthMethod, er
 	return nil, a.distrust
 }
 
-func (a *login) offer(key identity) gossh.AuthMethod {
+func (a *Attempt) offer(key identity) gossh.AuthMethod {
 	a.tried = append(a.tried, key.label)
 	return gossh.PublicKeys(key)
 }

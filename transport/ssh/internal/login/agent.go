@@ -1,4 +1,4 @@
-package ssh
+package login
 
 import (
 	"context"
@@ -13,11 +13,12 @@ import (
 
 	gossh "golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
+
+	"github.com/castoff-cli/castoff/transport/ssh/internal/clock"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/message"
 )
 
-const (
-	windowsAgent = `\\.\pipe\openssh-ssh-agent`
-)
+const windowsAgent = `\\.\pipe\openssh-ssh-agent`
 
 // A keyAgent is the fleet's one connection to an SSH agent.
 type keyAgent struct {
@@ -44,13 +45,13 @@ type listing struct {
 }
 
 func (h *Host) agentPath() (string, error) {
-	switch value := h.settings.Get("identityagent"); {
+	switch value := h.Settings.Get("identityagent"); {
 	case value == "none":
 		return "", nil
 	case strings.HasPrefix(value, "$") && !strings.HasPrefix(value, "${"):
 		return os.Getenv(value[1:]), nil
 	case value != "" && value != "SSH_AUTH_SOCK":
-		return h.settings.Path(value)
+		return h.Settings.Path(value)
 	}
 	if path := os.Getenv("SSH_AUTH_SOCK"); path != "" || runtime.GOOS != "windows" {
 		return path, nil
@@ -60,7 +61,7 @@ func (h *Host) agentPath() (string, error) {
 
 // agentIdentities waits only briefly, so that a locked agent or a dead
 // forwarded one does not block a login with a key file. It then sets lateAgent.
-func (a *login) agentIdentities() []identity {
+func (a *Attempt) agentIdentities() []identity {
 	path, err := a.host.agentPath()
 	if err != nil {
 		a.notef("in IdentityAgent: %v", err)
@@ -69,16 +70,16 @@ func (a *login) agentIdentities() []identity {
 		return nil
 	}
 	client := a.host.client
-	shared, _ := client.agents.get(path, func() (*keyAgent, error) { return newKeyAgent(client.life, path), nil })
+	shared, _ := client.agents.Get(path, func() (*keyAgent, error) { return newKeyAgent(client.life, path), nil })
 	return a.awaitAgent(shared.list(), noticeAfter)
 }
 
 // awaitAgent counts limit from the start of the request, which the fleet shares.
-func (a *login) awaitAgent(l *listing, limit time.Duration) (list []identity) {
-	defer a.clock.pause()()
+func (a *Attempt) awaitAgent(l *listing, limit time.Duration) (list []identity) {
+	defer a.clock.Pause()()
 	path, patient := l.agent.path, limit == personPatience
 	if patient && !l.ended() {
-		a.host.client.warnf("agent", "waiting for the SSH agent at %s to list its keys; it may need unlocking", path)
+		a.host.client.report.Warnf("agent", "waiting for the SSH agent at %s to list its keys; it may need unlocking", path)
 		defer a.waitedSince(time.Now())
 	}
 	select {
@@ -98,7 +99,7 @@ func (a *login) awaitAgent(l *listing, limit time.Duration) (list []identity) {
 	}
 	for _, key := range l.keys {
 		if public, err := gossh.ParsePublicKey(key.Blob); err == nil {
-			label := printable("the agent's " + strings.TrimSpace(key.Format+" "+key.Comment))
+			label := message.Printable("the agent's " + strings.TrimSpace(key.Format+" "+key.Comment))
 			list = append(list, identity{login: a, label: label, public: public, agent: l.agent, held: public})
 		}
 	}
@@ -145,8 +146,8 @@ func (l *listing) ended() bool {
 
 // sign stops the host's clock: a smart card takes a good part of a second for
 // each host, and a person who must touch or approve takes longer.
-func (k *keyAgent) sign(a *login, key gossh.PublicKey, data []byte, algorithm string) (*gossh.Signature, error) {
-	defer a.clock.pause()()
+func (k *keyAgent) sign(a *Attempt, key gossh.PublicKey, data []byte, algorithm string) (*gossh.Signature, error) {
+	defer a.clock.Pause()()
 	defer a.waitedSince(time.Now())
 	k.mu.Lock()
 	ignored := k.ignored
@@ -155,14 +156,14 @@ func (k *keyAgent) sign(a *login, key gossh.PublicKey, data []byte, algorithm st
 	case k.turn <- struct{}{}:
 		defer func() { <-k.turn }()
 	case <-ignored:
-		return nil, timeoutError(personPatience)
+		return nil, clock.TimeoutError(personPatience)
 	case <-a.ctx.Done():
 		return nil, context.Cause(a.ctx)
 	}
-	ctx, cancel := context.WithTimeoutCause(a.ctx, personPatience, timeoutError(personPatience))
+	ctx, cancel := context.WithTimeoutCause(a.ctx, personPatience, clock.TimeoutError(personPatience))
 	defer cancel()
 	defer time.AfterFunc(noticeAfter, func() {
-		a.host.client.warnf("agent", "waiting for the SSH agent at %s to sign; it may need a touch or an approval", k.path)
+		a.host.client.report.Warnf("agent", "waiting for the SSH agent at %s to sign; it may need a touch or an approval", k.path)
 	}).Stop()
 	signature, err := k.signInTurn(ctx, a, key, data, algorithm)
 	if err != nil && ctx.Err() != nil && a.ctx.Err() == nil {
@@ -177,7 +178,7 @@ func (k *keyAgent) sign(a *login, key gossh.PublicKey, data []byte, algorithm st
 // signInTurn binds the session first, as ssh does, since a key that was added with
 // ssh-add -h needs that. To find out by asking without would be to ask a person
 // twice: an agent refuses that key just as it reports a denial.
-func (k *keyAgent) signInTurn(ctx context.Context, a *login, key gossh.PublicKey, data []byte, algorithm string) (*gossh.Signature, error) {
+func (k *keyAgent) signInTurn(ctx context.Context, a *Attempt, key gossh.PublicKey, data []byte, algorithm string) (*gossh.Signature, error) {
 	flags := map[string]agent.SignatureFlags{
 		gossh.KeyAlgoRSASHA256: agent.SignatureFlagRsaSha256, gossh.KeyAlgoRSASHA512: agent.SignatureFlagRsaSha512,
 	}[algorithm]

@@ -1,4 +1,4 @@
-package ssh
+package login
 
 import (
 	"errors"
@@ -10,20 +10,21 @@ import (
 	gossh "golang.org/x/crypto/ssh"
 
 	"github.com/castoff-cli/castoff/internal/lockout"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/message"
 )
 
 // passwordToSend returns the password once the guard against lockouts allows
 // it. The host's answer must go to settlePassword.
-func (a *login) passwordToSend() (string, error) {
+func (a *Attempt) passwordToSend() (string, error) {
 	password, err := a.password()
 	if err != nil {
 		return "", err
 	}
-	if a.link.broken.Load() { // while the user was typing
-		return "", errHangUp
+	if a.broken() { // while the user was typing
+		return "", message.ErrHangUp
 	}
-	defer a.clock.pause()()
-	a.endTry, err = lockout.Begin(a.ctx, lockout.Login{User: a.host.User(), Password: password, Host: a.host.server()})
+	defer a.clock.Pause()()
+	a.endTry, err = lockout.Begin(a.ctx, lockout.Login{User: a.host.Settings.User(), Password: password, Host: a.host.Server})
 	if refusal, ok := errors.AsType[*lockout.Refusal](err); ok {
 		a.withheld = refusal
 	}
@@ -35,7 +36,7 @@ func (a *login) passwordToSend() (string, error) {
 }
 
 // settlePassword reports on the password that was sent last, if that is still open.
-func (a *login) settlePassword(outcome lockout.Outcome) {
+func (a *Attempt) settlePassword(outcome lockout.Outcome) {
 	if a.endTry != nil {
 		a.endTry(outcome)
 		a.endTry, a.passwordRejected = nil, a.passwordRejected || outcome == lockout.Rejected
@@ -43,13 +44,13 @@ func (a *login) settlePassword(outcome lockout.Outcome) {
 }
 
 // stepOutcome is what became of a method after which the login goes on.
-func (a *login) stepOutcome(state *gossh.ClientAuthContext) lockout.Outcome {
+func (a *Attempt) stepOutcome(state *gossh.ClientAuthContext) lockout.Outcome {
 	passed := len(state.PartialSuccessMethods) > a.passed
 	a.passed = len(state.PartialSuccessMethods)
 	switch {
 	case passed:
 		return lockout.Accepted
-	case a.link.broken.Load():
+	case a.broken():
 		return lockout.Unanswered
 	}
 	return lockout.Rejected
@@ -60,7 +61,7 @@ func lastOutcome(err error) lockout.Outcome {
 	if err == nil {
 		return lockout.Accepted
 	}
-	if _, left := farewell(err); left { // as after too many failures
+	if _, left := message.Farewell(err); left { // as after too many failures
 		return lockout.Rejected
 	}
 	return lockout.Unanswered
@@ -68,14 +69,14 @@ func lastOutcome(err error) lockout.Outcome {
 
 // password is the fleet's, or a bastion's own: a host is never sent what the
 // user typed for a bastion.
-func (a *login) password() (password string, err error) {
+func (a *Attempt) password() (password string, err error) {
 	h := a.host
-	if h.password != "" {
-		return h.password, nil
+	if h.Password != "" {
+		return h.Password, nil
 	}
-	key, question := "password", fmt.Sprintf("SSH password for %s@%s (and any other host that asks): ", h.User(), h.name)
-	if h.isBastion {
-		key, question = "password "+h.User()+"@"+h.hostPort(), fmt.Sprintf("SSH password for the bastion %s@%s: ", h.User(), h.name)
+	key, question := "password", fmt.Sprintf("SSH password for %s@%s (and any other host that asks): ", h.Settings.User(), h.Name)
+	if h.IsBastion {
+		key, question = "password "+h.Settings.User()+"@"+h.Settings.HostPort(), fmt.Sprintf("SSH password for the bastion %s@%s: ", h.Settings.User(), h.Name)
 	}
 	if password, err = a.askText(key, question); err == nil && password == "" {
 		err = errors.New("none was typed")
@@ -90,7 +91,7 @@ var secondFactor = regexp.MustCompile(`(?i)code|token|\botp\b|one.time|verif|fac
 
 // challenges answers keyboard-interactive questions. The first hidden one is
 // taken for the password, in whatever language, unless it asks for a code.
-func (a *login) challenges() gossh.KeyboardInteractiveChallenge {
+func (a *Attempt) challenges() gossh.KeyboardInteractiveChallenge {
 	asked, sentPassword := 0, slices.Contains(a.used, "password") && !slices.Contains(a.allowed, "password")
 	return func(_, instruction string, questions []string, echos []bool) ([]string, error) {
 		a.hostAnswered()
@@ -117,10 +118,10 @@ func (a *login) challenges() gossh.KeyboardInteractiveChallenge {
 				a.notef("the host went on to ask %.80q: the password may have expired", question)
 			default:
 				var key any = "question " + question
-				if a.host.isBastion {
+				if a.host.IsBastion {
 					key = nil // by the time a bastion is dialled again, a code is stale
 				}
-				if answers[i], err = a.askText(key, fmt.Sprintf("%s asks: %.300s", a.host.name, strings.TrimSpace(instruction+" "+question)+" ")); err != nil {
+				if answers[i], err = a.askText(key, fmt.Sprintf("%s asks: %.300s", a.host.Name, strings.TrimSpace(instruction+" "+question)+" ")); err != nil {
 					a.notef("no answer to %.80q: %v", question, err)
 				}
 			}

@@ -1,4 +1,4 @@
-package ssh
+package login
 
 import (
 	"io"
@@ -6,12 +6,14 @@ import (
 	"strings"
 
 	gossh "golang.org/x/crypto/ssh"
+
+	"github.com/castoff-cli/castoff/transport/ssh/internal/algorithm"
 )
 
 // An identity is a key or certificate to offer. It signs only once the host
 // has accepted it, so no passphrase is asked for in vain.
 type identity struct {
-	login  *login
+	login  *Attempt
 	label  string
 	public gossh.PublicKey
 	file   *keyFile
@@ -21,18 +23,20 @@ type identity struct {
 
 func (id identity) PublicKey() gossh.PublicKey { return id.public }
 
-func (id identity) Algorithms() []string { return id.login.host.signsWith(id.public) }
+func (id identity) Algorithms() []string {
+	return algorithm.SignsWith(id.login.host.Settings, id.public)
+}
 
 func (id identity) Sign(random io.Reader, data []byte) (*gossh.Signature, error) {
 	return id.SignWithAlgorithm(random, data, "")
 }
 
-func (id identity) SignWithAlgorithm(random io.Reader, data []byte, algorithm string) (_ *gossh.Signature, err error) {
+func (id identity) SignWithAlgorithm(random io.Reader, data []byte, format string) (_ *gossh.Signature, err error) {
 	if id.agent != nil {
-		signature, err := id.agent.sign(id.login, id.held, data, algorithm)
+		signature, err := id.agent.sign(id.login, id.held, data, format)
 		if err != nil {
 			id.login.notef("the agent did not sign with %s: %v", id.label, err)
-			id.login.unsigned = append(id.login.unsigned, bare(id.public))
+			id.login.unsigned = append(id.login.unsigned, algorithm.Bare(id.public))
 		}
 		return signature, err
 	}
@@ -43,36 +47,35 @@ func (id identity) SignWithAlgorithm(random io.Reader, data []byte, algorithm st
 		}
 	}
 	if signer, ok := signer.(gossh.AlgorithmSigner); ok {
-		return signer.SignWithAlgorithm(random, data, algorithm)
+		return signer.SignWithAlgorithm(random, data, format)
 	}
 	return signer.Sign(random, data)
 }
 
 // listIdentities puts named keys first, since a host counts every key offered
 // against MaxAuthTries. The agent's follow, and then the default files.
-func (a *login) listIdentities(agent []identity) []identity {
+func (a *Attempt) listIdentities(agent []identity) []identity {
 	h := a.host
 	for _, err := range h.unread {
 		a.notef("%v", err)
 	}
-	fleet, _ := h.client.namedKeys(h.client.options.Keys) // NewClient has checked them
-	fleet = append(fleet, h.client.memoryKeys...)
-	configured := a.configuredKeys(h.settings.All("identityfile"), true)
+	fleet := h.client.fleetKeys
+	configured := a.configuredKeys(h.Settings.All("identityfile"), true)
 	named := slices.Concat(a.keys, fleet, configured)
-	if h.isBastion {
+	if h.IsBastion {
 		named = slices.Concat(configured, fleet, a.keys)
 	}
 	var defaults []*keyFile
-	if h.settings.All("identityfile") == nil && (len(named) == 0 || h.isBastion) {
+	if h.Settings.All("identityfile") == nil && (len(named) == 0 || h.IsBastion) {
 		defaults = a.configuredKeys(defaultKeys, false)
 	}
 	list := a.fileIdentities(named, agent)
-	if h.settings.Get("identitiesonly") != "yes" {
+	if h.Settings.Get("identitiesonly") != "yes" {
 		list = append(list, agent...)
 	}
 	list = append(list, a.fileIdentities(defaults, agent)...)
 
-	certificates := a.configuredKeys(h.settings.All("certificatefile"), true)
+	certificates := a.configuredKeys(h.Settings.All("certificatefile"), true)
 	for _, key := range slices.Concat(named, defaults) {
 		if key.inMemory {
 			if key.certificate != nil {
@@ -84,7 +87,7 @@ func (a *login) listIdentities(agent []identity) []identity {
 	}
 	var ready, hidden []identity
 	add := func(id identity) {
-		if !slices.ContainsFunc(ready, func(have identity) bool { return sameKey(have.public, id.public) }) {
+		if !slices.ContainsFunc(ready, func(have identity) bool { return algorithm.SameKey(have.public, id.public) }) {
 			ready = append(ready, id)
 		}
 	}
@@ -94,7 +97,7 @@ func (a *login) listIdentities(agent []identity) []identity {
 			continue
 		}
 		for _, certificate := range certificates {
-			if sameKey(bare(certificate.public), id.public) {
+			if algorithm.SameKey(algorithm.Bare(certificate.public), id.public) {
 				certified := id
 				certified.public, certified.label = certificate.public, certificate.path
 				add(certified)
@@ -106,14 +109,14 @@ func (a *login) listIdentities(agent []identity) []identity {
 }
 
 // fileIdentities leaves the signing to the agent where a file cannot do it unasked.
-func (a *login) fileIdentities(keys []*keyFile, agent []identity) (list []identity) {
+func (a *Attempt) fileIdentities(keys []*keyFile, agent []identity) (list []identity) {
 	for _, key := range keys {
 		before := len(list)
 		if key.signer != nil {
 			list = append(list, identity{login: a, label: key.path, public: key.public, file: key})
 		}
 		for _, held := range agent {
-			if sameKey(bare(held.public), bare(key.public)) {
+			if algorithm.SameKey(algorithm.Bare(held.public), algorithm.Bare(key.public)) {
 				held.label = key.path + " in the agent"
 				list = append(list, held)
 			}
@@ -133,7 +136,7 @@ func (a *login) fileIdentities(keys []*keyFile, agent []identity) (list []identi
 }
 
 // nextKey returns the next key that ssh_config allows and that has not been offered.
-func (a *login) nextKey() (identity, bool) {
+func (a *Attempt) nextKey() (identity, bool) {
 	if !a.listed && !a.skipKeys {
 		a.listed, a.identities = true, a.listIdentities(a.agentIdentities())
 	}
@@ -148,9 +151,9 @@ func (a *login) nextKey() (identity, bool) {
 			}
 			key.public = signer.PublicKey()
 		}
-		switch tooSmall := a.host.checkSize(key.public); {
+		switch tooSmall := algorithm.CheckSize(a.host.Settings, key.public); {
 		case slices.Contains(a.tried, key.label) && a.relisted:
-		case key.agent != nil && slices.ContainsFunc(a.unsigned, func(denied gossh.PublicKey) bool { return sameKey(denied, bare(key.public)) }):
+		case key.agent != nil && slices.ContainsFunc(a.unsigned, func(denied gossh.PublicKey) bool { return algorithm.SameKey(denied, algorithm.Bare(key.public)) }):
 			// Whoever denied a certificate is not asked again for its key.
 		case tooSmall != nil:
 			a.notef("%s is not offered: %v", key.label, tooSmall)
@@ -164,7 +167,7 @@ func (a *login) nextKey() (identity, bool) {
 }
 
 // nextLateKey is nextKey, after waiting for an agent that has not listed its keys yet.
-func (a *login) nextLateKey() (identity, bool) {
+func (a *Attempt) nextLateKey() (identity, bool) {
 	late := a.lateAgent
 	if late == nil {
 		return identity{}, false

@@ -9,8 +9,6 @@ import (
 	"os/exec"
 	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // startContained starts a shell line whose processes cannot outlive this one.
@@ -57,10 +55,4 @@ func startContained(line string, env []string, stdin, stdout, stderr *os.File) (
 		}
 		_ = cmd.Wait()
 	}, nil
-}
-
-// tryLock reports false if another process holds f's lock. A file system
-// without locks counts as success.
-func tryLock(f *os.File) bool {
-	return !errors.Is(unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK)
 }

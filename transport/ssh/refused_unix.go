@@ -1,0 +1,7 @@
+//go:build unix
+
+package ssh
+
+import "syscall"
+
+const errRefused = syscall.ECONNREFUSED
