@@ -149,6 +149,18 @@ func TestSSHConfigIsHonouredOrNamedOnce(t *testing.T) {
 	k.expect(&k.stderr, ".ssh/config:1: VerifyHostKeyDNS is not supported")
 }
 
+func TestARemoteCommandsAccountMustBeSettled(t *testing.T) {
+	t.Parallel()
+	c, server := newClient(t), sshserver.New(t, sshserver.Config{})
+	c.configure(configEntry("a", server.Port, server.KeyFile, server.KnownHosts) + "\nRemoteCommand sudo -iu app\n")
+	k := c.exits(125, "run -H a -n job -c true")
+	k.expect(&k.stderr, "RemoteCommand", "--as app", "--sudo=false")
+	if c.exits(0, "hosts -H a --as app"); server.Connections() != 0 {
+		t.Errorf("%d connections", server.Connections())
+	}
+	c.exits(0, "status -H a --sudo=false")
+}
+
 func TestInventoryKeyThatIsMissingDoesNotBlock(t *testing.T) {
 	c := newClient(t)
 	c.simulate(confirmLaunch)
@@ -156,7 +168,7 @@ func TestInventoryKeyThatIsMissingDoesNotBlock(t *testing.T) {
 	writeFile(t, inventory, "[web]\nsim ansible_ssh_private_key_file=~/absent.pem\n")
 	c.exits(0, "hosts -i", inventory)
 	k := c.exits(0, launchTrue+" -i", inventory)
-	k.expect(&k.stderr, "warning: read the key", "absent.pem")
+	k.expect(&k.stderr, "hosts.ini:2: read the key", "absent.pem")
 }
 
 func TestLateKeyUnderDefaultPenalties(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"encoding/pem"
 	"io"
 	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"syscall"
@@ -118,6 +119,31 @@ func TestPasswordPrompt(t *testing.T) {
 	if plain = c.exits(0, line); strings.Contains(plain.String(), "sesame") {
 		t.Errorf("-v shows the password: %s", plain)
 	}
+}
+
+func TestQuestionAboutNewHosts(t *testing.T) {
+	t.Parallel()
+	c := newClient(t)
+	c.env = []string{"CASTOFF_PASSWORD=sesame"}
+	a, b := sshserver.New(t, sshserver.Config{Password: "sesame"}), sshserver.New(t, sshserver.Config{Password: "sesame"})
+	line := "status -F none -H " + a.Addr + "," + b.Addr + " --known-hosts"
+	known, other := filepath.Join(c.home, "known"), filepath.Join(c.home, "other")
+	plain := c.exits(125, line, known)
+	plain.expect(&plain.stderr, a.Fingerprint, b.Fingerprint, "--host-key-policy accept-new")
+	if a.Commands()+b.Commands() != 0 {
+		t.Errorf("a command ran: %s", plain)
+	}
+	c.exits(0, line, other, "--host-key-policy", "accept-new")
+
+	k := c.onTerminal(line, known)
+	k.await(&k.stdout, "Trust it?")
+	k.press("all\r")
+	k.exits(0).await(&k.stdout, "no jobs")
+	k.expectRestored()
+	if shown := k.stdout.String(); strings.Count(shown, "\nssh-ed25519 SHA256:") != 1 || !strings.Contains(shown, "): all") {
+		t.Errorf("want one question, and its answer shown: %s", k)
+	}
+	c.exits(0, line, known)
 }
 
 func TestAPassphraseGetsThreeTries(t *testing.T) {

@@ -90,7 +90,7 @@ func (s *Settings) CheckRemoteCommand(accountChosen bool) error {
 		return line.refuse(line.name+" may lead to another account or machine, and castoff cannot run it", "")
 	case account != "" && !accountChosen:
 		return line.refuse(fmt.Sprintf("%s changes to the account %q, and castoff cannot run it", line.name, account),
-			"add "+shellquote.Join("--as", account)+" for that account; ")
+			"add "+shellquote.Join("--as", account)+" for that account, or --sudo=false for the login's own; ")
 	}
 	return nil
 }
