@@ -70,7 +70,7 @@ func TestOneExecServesTheFleet(t *testing.T) {
 func TestNamesStayData(t *testing.T) {
 	for _, text := range []string{`Match exec "true %h %r"`, "Include DIR/%h"} {
 		file := files(t, "config", text)
-		for _, args := range [][]string{{"$(id)"}, {"-V"}, {"web", "-l", "a;b"}} {
+		for _, args := range [][]string{{"$(id)"}, {"-V"}, {"web", "-o", "User=a;b"}} {
 			if _, err := resolve(file, args[0], args[1:]...); err == nil || !strings.Contains(err.Error(), "cannot go into a command line") {
 				t.Errorf("%s with %q: %v", text, args, err)
 			}

@@ -141,7 +141,7 @@ func TestWarnings(t *testing.T) {
 			t.Errorf("%q: got %q; want %q", text, got, want)
 		}
 	}
-	got := warnings(t, "none", "web", "-A", "-o", "Usr=ops", "-oControlMaster=auto", "-tt")
+	got := warnings(t, "none", "web", "-o", "ForwardAgent=yes", "-o", "Usr=ops", "-o", "ControlMaster=auto")
 	if len(got) != 2 || !strings.HasPrefix(got[1], `refused ssh options: "Usr"`) || !strings.HasPrefix(got[0], "ssh options: ForwardAgent") {
 		t.Errorf("got %q", got)
 	}

@@ -118,7 +118,7 @@ func TestAgreesWithSSH(t *testing.T) {
 			for _, host := range []string{"web", "WEB", "db", "127.0.0.1"} {
 				agree(t, file, host)
 			}
-			agree(t, file, "web", "-l", "me", "-p2", "-Cqo", "ConnectTimeout=9", "-oIdentityFile \"p q\"", "-J", "gate")
+			agree(t, file, "web", "-o", "User me", "-o", "Port=2", "-o", "ConnectTimeout=9", "-o", "IdentityFile \"p q\"", "-o", "ProxyJump=gate")
 		})
 	}
 }

@@ -2,6 +2,7 @@ package sshconfig
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -28,33 +29,27 @@ func (o *Overrides) Set(keyword, value string) error {
 	return nil
 }
 
-// AddArgs adds the options of an ssh command line. It passes over those that
-// stand for a harmless keyword.
+// AddArgs adds pairs of -o and an option, or of -F and a file.
 func (o *Overrides) AddArgs(args []string) error {
-	const withValue, alone = "BbcDEeFIiJLlmOoPpQRSWw", "46AaCfGgKkMNnqsTtVvXxYy"
-	for ; len(args) > 0; args = args[1:] {
-		letters, isOption := strings.CutPrefix(args[0], "-")
-		if !isOption || letters == "" {
-			return fmt.Errorf("%q is not an option of ssh", args[0])
+	for pair := range slices.Chunk(args, 2) {
+		switch {
+		case pair[0] != "-o" && pair[0] != "-F":
+			return fmt.Errorf("%q is neither -o nor -F", pair[0])
+		case len(pair) == 1:
+			return fmt.Errorf("ssh option %s needs a value", pair[0])
+		case pair[0] == "-F":
+			o.File = pair[1]
+			continue
 		}
-		for letters != "" {
-			letter, value := letters[:1], ""
-			letters = letters[1:]
-			switch {
-			case strings.Contains(alone, letter):
-			case !strings.Contains(withValue, letter):
-				return fmt.Errorf("%q is not an option of ssh", args[0])
-			case letters != "":
-				value, letters = letters, ""
-			case len(args) == 1:
-				return fmt.Errorf("ssh option -%s needs a value", letter)
-			default:
-				args = args[1:]
-				value = args[0]
-			}
-			if err := o.addOption(letter, value); err != nil {
-				return fmt.Errorf("ssh option -%s: %w", letter, err)
-			}
+		switch s, err := parseLine(pair[1]); {
+		case err != nil:
+			return fmt.Errorf("ssh option -o: %w", err)
+		case s.keyword == "host" || s.keyword == "match" || s.keyword == "include":
+			return fmt.Errorf("ssh option -o: %s belongs in a file", s.keyword)
+		case s.unknown:
+			o.unknown = append(o.unknown, s)
+		case s.keyword != "":
+			o.settings = append(o.settings, s)
 		}
 	}
 	return nil
@@ -75,32 +70,6 @@ var flagOptions = map[string]string{
 func FlagOption(letter string) (keyword, implied string) {
 	keyword, implied, _ = strings.Cut(flagOptions[letter], "=")
 	return keyword, implied
-}
-
-func (o *Overrides) addOption(letter, value string) error {
-	keyword, implied := FlagOption(letter)
-	if implied != "" {
-		letter, value = "o", keyword+" "+implied
-	}
-	switch letter {
-	case "F":
-		o.File = value
-	case "o":
-		s, err := parseLine(value)
-		if s.keyword == "host" || s.keyword == "match" || s.keyword == "include" {
-			return fmt.Errorf("%s belongs in a file", s.keyword)
-		}
-		if s.unknown {
-			o.unknown = append(o.unknown, s)
-		} else if s.keyword != "" {
-			o.settings = append(o.settings, s)
-		}
-		return err
-	}
-	if keyword != "" {
-		return o.Set(strings.ToLower(keyword), value)
-	}
-	return nil
 }
 
 // String spells a setting as a line of ssh_config.

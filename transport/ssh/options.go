@@ -110,8 +110,7 @@ type Target struct {
 	Password string
 	// Jump lists bastions as ProxyJump does: [user@]host[:port], with commas.
 	Jump string
-	// Args are words of an ssh command line, such as an inventory's
-	// ansible_ssh_common_args holds, with options alone. They rank
-	// below the fields above and [Options], and above ssh_config.
+	// Args are pairs of -o and an option, or of -F and a file, as for ssh. They
+	// rank below the fields above and [Options], and above ssh_config.
 	Args []string
 }

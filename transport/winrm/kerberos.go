@@ -85,7 +85,7 @@ func (d *Dialer) proveToKDC(ctx context.Context, user *client.Client, service st
 		}
 		failure := &kdcError{service, err}
 		switch {
-		case strings.HasSuffix(failure.Error(), wrongPassword):
+		case failure.reason() == wrongPassword:
 			end(lockout.Rejected)
 		case strings.Contains(err.Error(), "KDC_ERR_"):
 			end(lockout.Unchecked)
@@ -158,6 +158,10 @@ type kdcError struct {
 }
 
 func (e *kdcError) Error() string {
+	return fmt.Sprintf("get a Kerberos ticket for %s: %s", e.service, e.reason())
+}
+
+func (e *kdcError) reason() string {
 	reason := e.err.Error()
 	for _, known := range [][2]string{
 		{"KDC_ERR_PREAUTH_FAILED", wrongPassword},
@@ -170,7 +174,7 @@ func (e *kdcError) Error() string {
 			reason = known[1]
 		}
 	}
-	return fmt.Sprintf("get a Kerberos ticket for %s: %s", e.service, reason)
+	return reason
 }
 
 func (e *kdcError) Unwrap() error { return e.err }
