@@ -10,8 +10,6 @@ import (
 	"unicode"
 
 	"github.com/kballard/go-shellquote"
-
-	"github.com/castoff-cli/castoff/internal/sshconfig"
 )
 
 // sshArgs is what the ssh arguments in a host's variables say.
@@ -100,6 +98,17 @@ func (s argSource) parse(flags Setting) (a sshArgs, err error) {
 	return a, err
 }
 
+// flagOptions has the option that each of ssh's flags stands for. One with no value takes the flag's.
+var flagOptions = map[string]string{
+	"J": "ProxyJump", "i": "IdentityFile", "l": "User", "p": "Port",
+	"b": "BindAddress", "c": "Ciphers", "m": "MACs", "P": "Tag",
+	"B": "BindInterface", "I": "PKCS11Provider", "R": "RemoteForward",
+	"4": "AddressFamily=inet", "6": "AddressFamily=inet6", "A": "ForwardAgent=yes", "a": "ForwardAgent=no",
+	"X": "ForwardX11=yes", "Y": "ForwardX11=yes", "x": "ForwardX11=no", "w": "Tunnel=yes", "n": "StdinNull=yes",
+	"K": "GSSAPIDelegateCredentials=yes", "k": "GSSAPIDelegateCredentials=no",
+	"N": "SessionType=none", "W": "SessionType=none", "s": "SessionType=subsystem",
+}
+
 // parse takes what bears on reaching a host, and passes over ssh's other flags.
 func (a *sshArgs) parse(text string) error {
 	words, err := splitWords(text, false)
@@ -118,7 +127,7 @@ func (a *sshArgs) parse(text string) error {
 			switches = word[:at]
 		}
 		for _, flag := range switches {
-			if keyword, implied := sshconfig.FlagOption(string(flag)); implied != "" {
+			if keyword, implied, _ := strings.Cut(flagOptions[string(flag)], "="); implied != "" {
 				a.options = append(a.options, keyword+"="+implied)
 			}
 		}
@@ -140,7 +149,7 @@ func (a *sshArgs) parse(text string) error {
 }
 
 func (a *sshArgs) flag(flag byte, value string) (err error) {
-	keyword, implied := sshconfig.FlagOption(string(flag))
+	keyword, implied, _ := strings.Cut(flagOptions[string(flag)], "=")
 	switch {
 	case implied != "":
 		value = implied

@@ -14,11 +14,11 @@ import (
 	gossh "golang.org/x/crypto/ssh"
 
 	"github.com/castoff-cli/castoff/internal/fault"
-	"github.com/castoff-cli/castoff/internal/sshconfig"
 	"github.com/castoff-cli/castoff/transport"
 	"github.com/castoff-cli/castoff/transport/ssh/internal/clock"
 	"github.com/castoff-cli/castoff/transport/ssh/internal/login"
 	"github.com/castoff-cli/castoff/transport/ssh/internal/message"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/sshconfig"
 )
 
 const (

@@ -6,11 +6,11 @@ import (
 	"sync"
 
 	"github.com/castoff-cli/castoff/internal/fault"
-	"github.com/castoff-cli/castoff/internal/sshconfig"
 	"github.com/castoff-cli/castoff/transport/ssh/internal/hostkey"
 	"github.com/castoff-cli/castoff/transport/ssh/internal/login"
 	"github.com/castoff-cli/castoff/transport/ssh/internal/memo"
 	"github.com/castoff-cli/castoff/transport/ssh/internal/message"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/sshconfig"
 )
 
 // A Client holds what the hosts of a fleet share: parsed files, answers to

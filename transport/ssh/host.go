@@ -11,10 +11,10 @@ import (
 	gossh "golang.org/x/crypto/ssh"
 
 	"github.com/castoff-cli/castoff/internal/fault"
-	"github.com/castoff-cli/castoff/internal/sshconfig"
 	"github.com/castoff-cli/castoff/transport/ssh/internal/algorithm"
 	"github.com/castoff-cli/castoff/transport/ssh/internal/hostkey"
 	"github.com/castoff-cli/castoff/transport/ssh/internal/login"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/sshconfig"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/castoff-cli/castoff/internal/sshconfig"
 	"github.com/castoff-cli/castoff/transport/ssh/internal/message"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/sshconfig"
 )
 
 // A proxy is a running ProxyCommand.

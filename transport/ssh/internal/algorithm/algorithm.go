@@ -11,7 +11,7 @@ import (
 
 	gossh "golang.org/x/crypto/ssh"
 
-	"github.com/castoff-cli/castoff/internal/sshconfig"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/sshconfig"
 )
 
 // choose applies a list from ssh_config, with its +, - or ^, to defaults.

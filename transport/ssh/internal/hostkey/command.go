@@ -14,10 +14,10 @@ import (
 
 	gossh "golang.org/x/crypto/ssh"
 
-	"github.com/castoff-cli/castoff/internal/sshconfig"
 	"github.com/castoff-cli/castoff/transport"
 	"github.com/castoff-cli/castoff/transport/ssh/internal/algorithm"
 	"github.com/castoff-cli/castoff/transport/ssh/internal/message"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/sshconfig"
 )
 
 // knownHostsCommand stands for a file's name in the entries that it prints.

@@ -19,9 +19,9 @@ import (
 
 	gossh "golang.org/x/crypto/ssh"
 
-	"github.com/castoff-cli/castoff/internal/sshconfig"
 	"github.com/castoff-cli/castoff/internal/textfile"
 	"github.com/castoff-cli/castoff/transport/ssh/internal/algorithm"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/sshconfig"
 )
 
 // A knownHosts is one known_hosts file, indexed. The library's reader scans

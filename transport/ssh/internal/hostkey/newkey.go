@@ -6,9 +6,9 @@ import (
 
 	gossh "golang.org/x/crypto/ssh"
 
-	"github.com/castoff-cli/castoff/internal/sshconfig"
 	"github.com/castoff-cli/castoff/transport"
 	"github.com/castoff-cli/castoff/transport/ssh/internal/algorithm"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/sshconfig"
 )
 
 // firstSeen has the keys that this process has recorded, and for each whether the

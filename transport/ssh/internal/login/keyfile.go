@@ -13,8 +13,8 @@ import (
 	gossh "golang.org/x/crypto/ssh"
 
 	"github.com/castoff-cli/castoff/internal/fault"
-	"github.com/castoff-cli/castoff/internal/sshconfig"
 	"github.com/castoff-cli/castoff/transport/ssh/internal/algorithm"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/sshconfig"
 )
 
 // defaultKeys are tried where no key is named, cheapest first.

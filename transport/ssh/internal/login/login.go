@@ -11,11 +11,11 @@ import (
 	"sync"
 
 	"github.com/castoff-cli/castoff/internal/fault"
-	"github.com/castoff-cli/castoff/internal/sshconfig"
 	"github.com/castoff-cli/castoff/transport/ssh/internal/clock"
 	"github.com/castoff-cli/castoff/transport/ssh/internal/hostkey"
 	"github.com/castoff-cli/castoff/transport/ssh/internal/memo"
 	"github.com/castoff-cli/castoff/transport/ssh/internal/message"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/sshconfig"
 )
 
 // Step names this phase in a [transport.DialError].

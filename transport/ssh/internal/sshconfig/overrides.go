@@ -55,23 +55,6 @@ func (o *Overrides) AddArgs(args []string) error {
 	return nil
 }
 
-// flagOptions has the option that each of ssh's flags stands for. One with no value takes the flag's.
-var flagOptions = map[string]string{
-	"J": "ProxyJump", "i": "IdentityFile", "l": "User", "p": "Port",
-	"b": "BindAddress", "c": "Ciphers", "m": "MACs", "P": "Tag",
-	"B": "BindInterface", "I": "PKCS11Provider", "R": "RemoteForward",
-	"4": "AddressFamily=inet", "6": "AddressFamily=inet6", "A": "ForwardAgent=yes", "a": "ForwardAgent=no",
-	"X": "ForwardX11=yes", "Y": "ForwardX11=yes", "x": "ForwardX11=no", "w": "Tunnel=yes", "n": "StdinNull=yes",
-	"K": "GSSAPIDelegateCredentials=yes", "k": "GSSAPIDelegateCredentials=no",
-	"N": "SessionType=none", "W": "SessionType=none", "s": "SessionType=subsystem",
-}
-
-// FlagOption returns the keyword that a flag of ssh stands for, or "", and its value if the flag implies one.
-func FlagOption(letter string) (keyword, implied string) {
-	keyword, implied, _ = strings.Cut(flagOptions[letter], "=")
-	return keyword, implied
-}
-
 // String spells a setting as a line of ssh_config.
 func (s setting) String() string {
 	if wholeLine[s.keyword] || s.keyword == "proxyjump" {
