@@ -17,8 +17,8 @@ import (
 	"github.com/castoff-cli/castoff/internal/test/host/need"
 )
 
-// ansible runs one of Ansible's programs in the current folder, away from the user's configuration.
-func ansible(t *testing.T, program string, args ...string) string {
+// runAnsible runs one of Ansible's programs in the current folder, away from the user's configuration.
+func runAnsible(t *testing.T, program string, args ...string) string {
 	t.Helper()
 	pinned, err := filepath.EvalSymlinks(need.Program(t, filepath.Join(need.Cache(), "bin", "ansible-doc")))
 	if err != nil {
@@ -99,7 +99,7 @@ func agreeWithAnsible(t *testing.T, files ...string) {
 	for _, file := range files {
 		args = append(args, "-i", file)
 	}
-	listing := ansible(t, "ansible-inventory", args...)
+	listing := runAnsible(t, "ansible-inventory", args...)
 	var parsed struct {
 		Meta struct{ Hostvars map[string]map[string]any } `json:"_meta"`
 	}
@@ -203,7 +203,7 @@ func TestPatternsAgreeWithAnsible(t *testing.T) {
 		}
 	}
 	// A play's hosts are a pattern as a limit is, and one process can list them all.
-	plays := strings.Split(ansible(t, "ansible-playbook", "-i", "hosts", "--list-hosts", "play.yml"), "  play #")[1:]
+	plays := strings.Split(runAnsible(t, "ansible-playbook", "-i", "hosts", "--list-hosts", "play.yml"), "  play #")[1:]
 	if len(plays) != len(patterns) {
 		t.Fatalf("%d plays for %d patterns", len(plays), len(patterns))
 	}
@@ -211,7 +211,7 @@ func TestPatternsAgreeWithAnsible(t *testing.T) {
 		check(p, plays[i])
 	}
 	const limit = "@retry,db,!prod"
-	check(limit, ansible(t, "ansible", "-i", "hosts", "all", "--list-hosts", "--limit", limit))
+	check(limit, runAnsible(t, "ansible", "-i", "hosts", "all", "--list-hosts", "--limit", limit))
 }
 
 // What ssh's arguments outrank shows only in the command that Ansible would
@@ -222,7 +222,7 @@ func TestSSHArgumentsAgreeWithAnsible(t *testing.T) {
 	if err := os.WriteFile("ssh", []byte("#!/bin/sh\necho \"$@\"\n"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	out := ansible(t, "ansible", "-i", "hosts", "all", "-m", "raw", "-a", "true")
+	out := runAnsible(t, "ansible", "-i", "hosts", "all", "-m", "raw", "-a", "true")
 	// ssh keeps the first value of an option.
 	user, port := regexp.MustCompile(`User="?(\w+)`).FindStringSubmatch(out), regexp.MustCompile(`Port=(\d+)`).FindStringSubmatch(out)
 	if user == nil || port == nil {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/castoff-cli/castoff/internal/fault"
+	"github.com/castoff-cli/castoff/internal/inventory/catalog"
+	"github.com/castoff-cli/castoff/internal/inventory/document"
 )
 
 // maxOfAKind keeps a fleet in which each host has its own fault from filling the screen.
@@ -49,16 +51,16 @@ func (fs *findings) addFor(host, kind, detail string, describe func(hosts []stri
 }
 
 // addFlaw records what is wrong with a host's row or object.
-func (fs *findings) addFlaw(host string, f *flaw) {
-	fs.addFor(host, "flaw", f.text, func(hosts []string) error {
+func (fs *findings) addFlaw(host string, f *catalog.Flaw) {
+	fs.addFor(host, "flaw", f.Text, func(hosts []string) error {
 		var hints []string
-		if f.omit {
+		if f.Omit {
 			hints = append(hints, "add "+limitFlag("!", hosts)+" to do without")
 		}
-		if f.hint != "" {
-			hints = append(hints, f.hint)
+		if f.Hint != "" {
+			hints = append(hints, f.Hint)
 		}
-		return fault.WithHint(f.at.errorf("cannot use %s: %s", some(hosts), f.text), strings.Join(hints, "; or "))
+		return fault.WithHint(f.At.Errorf("cannot use %s: %s", document.Some(hosts), f.Text), strings.Join(hints, "; or "))
 	})
 }
 
@@ -76,9 +78,9 @@ func limitFlag(operator string, hosts []string) string {
 	if operator == "!" && slices.ContainsFunc(hosts, func(name string) bool { return strings.Contains(name, ",") }) {
 		var flags []string
 		for _, name := range hosts {
-			flags = append(flags, "--limit "+quote("!"+name))
+			flags = append(flags, "--limit "+document.Quote("!"+name))
 		}
 		return strings.Join(flags, " ")
 	}
-	return "--limit " + quote(operator+strings.Join(hosts, ","+operator))
+	return "--limit " + document.Quote(operator+strings.Join(hosts, ","+operator))
 }

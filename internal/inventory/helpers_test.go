@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/castoff-cli/castoff/internal/fault"
+	"github.com/castoff-cli/castoff/internal/inventory/catalog"
 )
 
 func TestMain(m *testing.M) {
@@ -61,7 +62,7 @@ func write(t *testing.T, files map[string]string) {
 
 // brief spells a host as NAME=transport://user@address:port, or as its name alone if that says it all.
 func brief(h Host) string {
-	spec := strings.TrimPrefix(target{h.Transport, h.User, h.Address, h.Port}.String(), "ssh://")
+	spec := strings.TrimPrefix(catalog.Target{Transport: h.Transport, User: h.User, Address: h.Address, Port: h.Port}.String(), "ssh://")
 	if spec == h.Name {
 		return spec
 	}

@@ -1,5 +1,20 @@
 package inventory
 
+import (
+	"github.com/castoff-cli/castoff/internal/inventory/catalog"
+)
+
+// Transport is the way to reach a host.
+type Transport = catalog.Transport
+
+// The transports. Local comes only from ansible_connection=local.
+const (
+	SSH    = catalog.SSH
+	WinRM  = catalog.WinRM
+	WinRMS = catalog.WinRMS
+	Local  = catalog.Local
+)
+
 // Host is one selected host. Name, Transport and Address are always set. In
 // every other field, zero means that the user's files did not say.
 type Host struct {

@@ -61,7 +61,7 @@ func TestHostVarsAreWhatAnsibleGives(t *testing.T) {
 	if err != nil || len(hosts) != 3 || hosts[1].Vars[0] != "role=own-2" {
 		t.Fatal(hosts, err)
 	}
-	output := ansible(t, "ansible", "-i", "hosts.ini", "all", "-m", "debug", "-a", "msg={{ [inventory_hostname, "+strings.Join(names, ", ")+"] }}")
+	output := runAnsible(t, "ansible", "-i", "hosts.ini", "all", "-m", "debug", "-a", "msg={{ [inventory_hostname, "+strings.Join(names, ", ")+"] }}")
 	want := map[string]string{}
 	for _, part := range strings.Split(output, " => ")[1:] {
 		var result struct{ Msg []any }
@@ -117,9 +117,9 @@ func TestHostVarsThatCannotBeGiven(t *testing.T) {
 
 func TestAHostVarsHintFitsItsFault(t *testing.T) {
 	for text, want := range map[string]string{
-		"host,v\na," + strings.Repeat("x", maxValueBytes) + "\n": "--file",
-		"all:\n hosts:\n  a:\n   v: [0644]\n":                    "in quotes",
-		"all:\n hosts:\n  a:\n   v: '{{ v }}'\n":                 "a plain value",
+		"host,v\na," + strings.Repeat("x", 128<<10) + "\n": "--file",
+		"all:\n hosts:\n  a:\n   v: [0644]\n":              "in quotes",
+		"all:\n hosts:\n  a:\n   v: '{{ v }}'\n":           "a plain value",
 	} {
 		if _, err := Select(varsFrom(text, "v")); !strings.Contains(fault.Hint(err), want) {
 			t.Errorf("%v has the hint %q, want one with %q", err, fault.Hint(err), want)

@@ -1,5 +1,8 @@
 // Package inventory turns -H, -i and --limit into a list of hosts. It reads
 // files and Ansible's environment variables: it runs no program and resolves no name.
+//
+// The packages ansible, table and terraform each read their formats into a catalog.
+// This one chooses among them, applies the limits, and turns variables into settings.
 package inventory
 
 import (
@@ -8,6 +11,9 @@ import (
 	"sync"
 
 	"github.com/castoff-cli/castoff/internal/fault"
+	"github.com/castoff-cli/castoff/internal/inventory/ansible"
+	"github.com/castoff-cli/castoff/internal/inventory/catalog"
+	"github.com/castoff-cli/castoff/internal/inventory/table"
 )
 
 // ErrNothingToRetry is in Select's error when a limit of the form @FILE leaves
@@ -66,19 +72,19 @@ func Select(q Query) ([]Host, error) {
 // A selection is the work on one query.
 type selection struct {
 	query   Query
-	catalog *catalog
-	ansible *ansibleReader
-	tables  *tableReader
+	catalog *catalog.Catalog
+	ansible *ansible.Reader
+	tables  *table.Reader
 	// config reads Ansible's configuration, once.
-	config    func() (config, error)
+	config    func() (ansible.Config, error)
 	stdinUsed bool
 	refusal   findings
 }
 
 func newSelection(q Query) *selection {
-	c := newCatalog()
+	c := catalog.New()
 	return &selection{
-		query: q, catalog: c, ansible: &ansibleReader{catalog: c}, config: sync.OnceValues(readConfig),
-		tables: &tableReader{catalog: c, addressColumn: q.AddressColumn, wanted: q.Vars, warn: q.Warn},
+		query: q, catalog: c, ansible: &ansible.Reader{Catalog: c}, config: sync.OnceValues(ansible.ReadConfig),
+		tables: &table.Reader{Catalog: c, AddressColumn: q.AddressColumn, Wanted: q.Vars, Warn: q.Warn},
 	}
 }

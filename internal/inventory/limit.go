@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/castoff-cli/castoff/internal/fault"
+	"github.com/castoff-cli/castoff/internal/inventory/catalog"
+	"github.com/castoff-cli/castoff/internal/inventory/document"
 )
 
 // limiter applies the values of --limit.
@@ -29,17 +31,17 @@ type limiter struct {
 type term struct {
 	// operator is "!", "&" or "".
 	operator  string
-	hosts     []*entry
+	hosts     []*catalog.Entry
 	isResults bool
 }
 
 // narrow returns the hosts that the limits keep. After a refusal these are the ones
 // that were probably meant, so that their own faults can be named too.
-func (s *selection) narrow() []*entry {
+func (s *selection) narrow() []*catalog.Entry {
 	c := s.catalog
-	l := limiter{selection: s, named: make([]bool, len(c.hosts)), excluded: map[string]bool{}, unreported: make([]bool, len(c.hosts))}
+	l := limiter{selection: s, named: make([]bool, len(c.Hosts)), excluded: map[string]bool{}, unreported: make([]bool, len(c.Hosts))}
 	// candidates is what would be selected if every host needed another try.
-	selected, candidates := slices.Clone(c.hosts), slices.Clone(c.hosts)
+	selected, candidates := slices.Clone(c.Hosts), slices.Clone(c.Hosts)
 	var emptied string
 	for _, limit := range s.query.Limits {
 		terms, err := l.parse(limit)
@@ -49,7 +51,7 @@ func (s *selection) narrow() []*entry {
 		}
 		for i, t := range terms {
 			if t.isResults && t.operator != "!" {
-				terms[i].hosts = c.hosts
+				terms[i].hosts = c.Hosts
 			}
 		}
 		candidates = l.apply(terms, candidates)
@@ -57,9 +59,9 @@ func (s *selection) narrow() []*entry {
 	switch {
 	case len(selected) > 0 || s.refusal.all != nil:
 	case len(candidates) > 0:
-		s.refusal.add(fault.Field("Limits", place{file: l.results}.wrap(ErrNothingToRetry)))
+		s.refusal.add(fault.Field("Limits", document.Place{File: l.results}.Wrap(ErrNothingToRetry)))
 	default:
-		s.refusal.add(fault.Field("Limits", fault.Hintf(l.hintGroups(), "--limit %s leaves none of the %d hosts", show(emptied), len(c.hosts))))
+		s.refusal.add(fault.Field("Limits", fault.Hintf(l.hintGroups(), "--limit %s leaves none of the %d hosts", document.Show(emptied), len(c.Hosts))))
 	}
 	selected = slices.DeleteFunc(selected, l.refuseUnchosen)
 	l.checkNames(selected)
@@ -69,12 +71,8 @@ func (s *selection) narrow() []*entry {
 
 func (l *limiter) hintGroups() string {
 	hint := "castoff hosts, without --limit, lists the hosts"
-	var groups []string
-	for _, g := range l.catalog.groups[2:] {
-		groups = append(groups, g.name)
-	}
-	if len(groups) > 0 {
-		hint += "; the groups are " + some(groups)
+	if groups := l.catalog.GroupNames(); groups != nil {
+		hint += "; the groups are " + document.Some(groups)
 	}
 	return hint
 }
@@ -87,34 +85,34 @@ func (s *selection) limitsName(name string) bool {
 }
 
 // refuseUnchosen refuses a host of one of several outputs, unless the limits named it or left the others out.
-func (l *limiter) refuseUnchosen(e *entry) bool {
-	if e.choice == nil || l.named[e.index] || !slices.ContainsFunc(e.choice.groups, func(name string) bool {
-		return !l.excluded[name] && !slices.Contains(e.groups, l.catalog.groupByName[name])
+func (l *limiter) refuseUnchosen(e *catalog.Entry) bool {
+	if e.Choice == nil || l.named[e.Index] || !slices.ContainsFunc(e.Choice.Groups, func(name string) bool {
+		return !l.excluded[name] && !slices.Contains(e.Groups, l.catalog.GroupByName[name])
 	}) {
 		return false
 	}
-	l.refusal.addFor(e.name, "outputs", e.choice.file, func([]string) error {
+	l.refusal.addFor(e.Name, "outputs", e.Choice.File, func([]string) error {
 		var names []string
-		for _, name := range e.choice.groups {
-			names = append(names, show(name))
+		for _, name := range e.Choice.Groups {
+			names = append(names, document.Show(name))
 		}
-		return fault.Hintf("add "+limitChoices(e.choice.groups)+"; commas join several",
-			"%s: several outputs could hold hosts: %s", e.choice.file, strings.Join(names, ", "))
+		return fault.Hintf("add "+document.LimitChoices(e.Choice.Groups)+"; commas join several",
+			"%s: several outputs could hold hosts: %s", e.Choice.File, strings.Join(names, ", "))
 	})
 	return true
 }
 
 // checkNames refuses one name for two selected hosts.
-func (l *limiter) checkNames(selected []*entry) {
-	in := make([]bool, len(l.catalog.hosts))
+func (l *limiter) checkNames(selected []*catalog.Entry) {
+	in := make([]bool, len(l.catalog.Hosts))
 	for _, e := range selected {
-		in[e.index] = true
+		in[e.Index] = true
 	}
 	for _, e := range slices.Backward(selected) {
-		for _, other := range l.catalog.byName[e.name] {
-			if other != e && in[other.index] && e.flaw == nil && other.flaw == nil {
-				l.refusal.addFor(e.name, "name", e.name, func([]string) error {
-					return fault.WithHint(e.at.errorf("%s is %s here, but %s at %s", show(e.name), e.target, other.target, other.at),
+		for _, other := range l.catalog.ByName[e.Name] {
+			if other != e && in[other.Index] && e.Flaw == nil && other.Flaw == nil {
+				l.refusal.addFor(e.Name, "name", e.Name, func([]string) error {
+					return fault.WithHint(e.At.Errorf("%s is %s here, but %s at %s", document.Show(e.Name), e.Target, other.Target, other.At),
 						"give each its own name, or choose one group with --limit")
 				})
 			}
@@ -133,15 +131,15 @@ func (l *limiter) split(limit string) []string {
 	}
 	bare := strings.TrimLeft(limit, "!&")
 	switch {
-	case len(l.catalog.byName[bare]) > 0 || isIP(bare):
+	case len(l.catalog.ByName[bare]) > 0 || catalog.IsIP(bare):
 		return []string{limit}
 	case strings.Contains(limit, ",") || strings.Contains(limit, "://"):
-		return splitOutsideBrackets(limit, ",")
+		return document.SplitOutsideBrackets(limit, ",")
 	}
 	var terms []string
-	for _, term := range splitOutsideBrackets(limit, ": \t\n") {
+	for _, term := range document.SplitOutsideBrackets(limit, ": \t\n") {
 		// Unlike Ansible's, a name here may end in a port.
-		if len(terms) > 0 && portPattern.MatchString(term) && l.catalog.groupByName[term] == nil && l.catalog.byName[term] == nil {
+		if len(terms) > 0 && portPattern.MatchString(term) && l.catalog.GroupByName[term] == nil && l.catalog.ByName[term] == nil {
 			terms[len(terms)-1] += ":" + term
 		} else {
 			terms = append(terms, term)
@@ -166,7 +164,7 @@ func (l *limiter) parse(limit string) ([]term, error) {
 	corrected := true
 	for i, word := range words {
 		t := &terms[i]
-		if (word[0] == '!' || word[0] == '&') && len(l.catalog.byName[word]) == 0 {
+		if (word[0] == '!' || word[0] == '&') && len(l.catalog.ByName[word]) == 0 {
 			t.operator, word = word[:1], word[1:]
 		}
 		matched, err := l.find(t, word)
@@ -174,9 +172,9 @@ func (l *limiter) parse(limit string) ([]term, error) {
 			continue
 		}
 		near := l.nearest(word)
-		text := "--limit: no host or group matches " + show(word)
+		text := "--limit: no host or group matches " + document.Show(word)
 		if corrected = corrected && near != ""; near != "" {
-			text += "; the nearest is " + show(near)
+			text += "; the nearest is " + document.Show(near)
 			words[i] = t.operator + near
 			_, _ = l.find(t, near)
 		}
@@ -188,7 +186,7 @@ func (l *limiter) parse(limit string) ([]term, error) {
 			separator = ":"
 		}
 		if corrected {
-			hint = "if that is meant, change the limit to --limit " + quote(strings.Join(words, separator))
+			hint = "if that is meant, change the limit to --limit " + document.Quote(strings.Join(words, separator))
 		}
 		errs = append(errs, fault.WithHint(errors.Join(unmatched...), hint))
 	}
@@ -198,15 +196,15 @@ func (l *limiter) parse(limit string) ([]term, error) {
 // nearest returns a term like word that matches, or "".
 func (l *limiter) nearest(word string) string {
 	// Each search goes through every host.
-	if l.unmatched++; l.unmatched > maxOfAKind || strings.ContainsAny(word, "*?~") || len(word) > maxNameLength {
+	if l.unmatched++; l.unmatched > maxOfAKind || strings.ContainsAny(word, "*?~") || catalog.CheckName(word) != nil {
 		return ""
 	}
 	name, _, _ := strings.Cut(word, "[")
-	near := l.catalog.nearest(name)
+	near := l.catalog.Nearest(name)
 	if near == "" {
 		return ""
 	}
-	if _, matched, _ := l.catalog.pattern(near + word[len(name):]); !matched {
+	if _, matched, _ := l.catalog.Pattern(near + word[len(name):]); !matched {
 		return ""
 	}
 	return near + word[len(name):]
@@ -217,11 +215,11 @@ func (l *limiter) find(t *term, word string) (matched bool, err error) {
 	if path, isFile := strings.CutPrefix(word, "@"); isFile {
 		return true, l.readFile(t, path)
 	}
-	if t.hosts, matched, err = l.catalog.pattern(word); err != nil {
-		return false, fmt.Errorf("--limit %s: %w", show(word), err)
+	if t.hosts, matched, err = l.catalog.Pattern(word); err != nil {
+		return false, fmt.Errorf("--limit %s: %w", document.Show(word), err)
 	}
-	if g := l.catalog.groupByName[word]; g != nil && t.operator != "" {
-		t.hosts = g.members() // Where a host has the same name, Ansible takes the group only here.
+	if g := l.catalog.GroupByName[word]; g != nil && t.operator != "" {
+		t.hosts = g.Members() // Where a host has the same name, Ansible takes the group only here.
 	}
 	if t.operator == "!" {
 		l.excluded[word] = true
@@ -231,16 +229,16 @@ func (l *limiter) find(t *term, word string) (matched bool, err error) {
 	return matched, nil
 }
 
-func (l *limiter) name(hosts []*entry) {
+func (l *limiter) name(hosts []*catalog.Entry) {
 	for _, e := range hosts {
-		l.named[e.index] = true
+		l.named[e.Index] = true
 	}
 }
 
 // apply returns those of hosts that a limit keeps. Whatever their order, plain
 // terms are joined, then those with & intersect, and those with ! take away.
-func (l *limiter) apply(terms []term, hosts []*entry) []*entry {
-	n := len(l.catalog.hosts)
+func (l *limiter) apply(terms []term, hosts []*catalog.Entry) []*catalog.Entry {
+	n := len(l.catalog.Hosts)
 	joined, dropped, anyPlain := make([]bool, n), make([]bool, n), false
 	for _, t := range terms {
 		marks := dropped
@@ -251,11 +249,11 @@ func (l *limiter) apply(terms []term, hosts []*entry) []*entry {
 			marks = make([]bool, n)
 		}
 		for _, e := range t.hosts {
-			marks[e.index] = true
+			marks[e.Index] = true
 		}
 		for i := 0; t.operator == "&" && i < n; i++ {
 			dropped[i] = dropped[i] || !marks[i]
 		}
 	}
-	return slices.DeleteFunc(hosts, func(e *entry) bool { return anyPlain && !joined[e.index] || dropped[e.index] })
+	return slices.DeleteFunc(hosts, func(e *catalog.Entry) bool { return anyPlain && !joined[e.Index] || dropped[e.Index] })
 }

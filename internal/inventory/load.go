@@ -11,13 +11,16 @@ import (
 	"strings"
 
 	"github.com/castoff-cli/castoff/internal/fault"
+	"github.com/castoff-cli/castoff/internal/inventory/ansible"
+	"github.com/castoff-cli/castoff/internal/inventory/document"
+	"github.com/castoff-cli/castoff/internal/inventory/terraform"
 	"github.com/castoff-cli/castoff/internal/textfile"
 )
 
 var (
 	keyLine = regexp.MustCompile(`^(-{4,5} ?BEGIN [A-Z0-9 ]*(KEY|CERTIFICATE)|PuTTY-User-Key-File|(ssh|ecdsa|sk)-\S+ AAAA)`)
 	hclLine = regexp.MustCompile(`^[\w-]+ += (\[$|\{$|to(list|map|set)\(|"|<sensitive>)`)
-	// skippedInFolder is what Ansible leaves out of a folder, but for .ini, which it now reads.
+	// skippedInFolder is what Ansible leaves out of a folder, but for .txt files, which could list hosts.
 	skippedInFolder = regexp.MustCompile(`^\.|^(group_vars|host_vars|vars_plugins)$|~$|\.(pyc|pyo|swp|bak|rpm|md|rst|orig|cfg|retry)$`)
 )
 
@@ -31,41 +34,41 @@ func (s *selection) load() bool {
 	for _, value := range s.query.Hosts {
 		keep(fault.Field("Hosts", s.addSpecs(value)))
 	}
-	s.catalog.inFile = true
+	s.catalog.InFile = true
 	var names []string
 	for _, path := range s.query.Files {
-		before := s.catalog.mentions
+		before := s.catalog.Mentions
 		err := s.loadPath(path)
 		names = append(names, nameOf(path))
-		if keep(err); err == nil && s.catalog.mentions == before {
-			s.refusal.add(fault.Hintf("if that is as it should be, leave out -i "+quote(path), "no hosts in %s", nameOf(path)))
+		if keep(err); err == nil && s.catalog.Mentions == before {
+			s.refusal.add(fault.Hintf("if that is as it should be, leave out -i "+document.Quote(path), "no hosts in %s", nameOf(path)))
 		}
 	}
-	if s.query.AddressColumn != "" && !s.tables.hasAddressColumn {
-		s.refusal.add(fault.Field("AddressColumn", fmt.Errorf("--address-column: no table or object has a column or field %s", show(s.query.AddressColumn))))
+	if s.query.AddressColumn != "" && !s.tables.HasAddressColumn {
+		s.refusal.add(fault.Field("AddressColumn", fmt.Errorf("--address-column: no table or object has a column or field %s", document.Show(s.query.AddressColumn))))
 	}
-	if len(s.catalog.hosts) == 0 && s.refusal.all == nil {
+	if len(s.catalog.Hosts) == 0 && s.refusal.all == nil {
 		s.refusal.add(fmt.Errorf("no hosts in %s", strings.Join(names, ", ")))
 	}
 	if whole {
-		keep(s.catalog.finish())
+		keep(s.catalog.Finish())
 	}
-	return whole && len(s.catalog.hosts) > 0
+	return whole && len(s.catalog.Hosts) > 0
 }
 
 // addSpecs adds one value of -H. Line ends separate hosts as commas do, for -H "$(cat FILE)".
 func (s *selection) addSpecs(value string) error {
-	at := place{file: "-H"}
+	at := document.Place{File: "-H"}
 	if isKey(value) {
 		return errKey(at)
 	}
-	specs := splitOutsideBrackets(value, ",\n")
+	specs := document.SplitOutsideBrackets(value, ",\n")
 	if len(specs) == 0 {
-		return at.errorf("the value is empty")
+		return at.Errorf("the value is empty")
 	}
 	var bad findings
 	for _, spec := range specs {
-		bad.add(s.catalog.addSpec(at, spec, ""))
+		bad.add(s.catalog.AddSpec(at, spec, ""))
 	}
 	return bad.err()
 }
@@ -95,9 +98,9 @@ func (s *selection) loadPath(path string) error {
 	case path == "":
 		return errors.New("-i: the value is empty")
 	case isKey(path):
-		return errKey(place{file: "-i"})
+		return errKey(document.Place{File: "-i"})
 	case path == "-":
-		s.ansible.begin("")
+		s.ansible.Begin("")
 		return s.loadFile(path, false)
 	}
 	info, err := os.Stat(path)
@@ -107,12 +110,12 @@ func (s *selection) loadPath(path string) error {
 		return err
 	}
 	if info.IsDir() {
-		s.ansible.addVarsDir(path, true)
+		s.ansible.AddVarsDir(path, true)
 		return s.loadFolder(path)
 	}
-	s.ansible.begin(path)
+	s.ansible.Begin(path)
 	err = s.loadFile(path, false)
-	s.ansible.addVarsDir(filepath.Dir(path), false)
+	s.ansible.AddVarsDir(filepath.Dir(path), false)
 	return err
 }
 
@@ -125,7 +128,7 @@ func (s *selection) loadFolder(dir string) error {
 	settings, _ := s.config() // A bad one is reported if a host needs it.
 	var kept []fs.DirEntry
 	for _, f := range files {
-		if ignored, err := settings.ignores(f.Name()); err != nil {
+		if ignored, err := settings.Ignores(f.Name()); err != nil {
 			return err
 		} else if !ignored {
 			kept = append(kept, f)
@@ -141,10 +144,10 @@ func (s *selection) loadFolder(dir string) error {
 		case f.IsDir():
 			bad.add(s.loadFolder(path))
 		case filepath.Ext(path) != ".txt":
-			s.ansible.begin(path)
+			s.ansible.Begin(path)
 			bad.add(s.loadFile(path, true))
-		case !slices.ContainsFunc(s.query.Files, func(other string) bool { return sameFile(path, other) }):
-			s.refusal.add(fault.Hintf(fmt.Sprintf("if it does, add -i %s; if it does not, rename it to end in .md", quote(path)),
+		case !slices.ContainsFunc(s.query.Files, func(other string) bool { return ansible.SameFile(path, other) }):
+			s.refusal.add(fault.Hintf(fmt.Sprintf("if it does, add -i %s; if it does not, rename it to end in .md", document.Quote(path)),
 				"%s: cannot tell whether this lists hosts, since Ansible leaves out every .txt file in a folder", path))
 		}
 	}
@@ -157,88 +160,88 @@ func (s *selection) loadFile(path string, inFolder bool) error {
 		return err
 	}
 	if inFolder && strings.TrimSpace(text) == "" {
-		s.refusal.add(fault.Hintf("if that is as it should be, delete "+quote(path)+" or write a comment in it", "%s: the file is empty", path))
+		s.refusal.add(fault.Hintf("if that is as it should be, delete "+document.Quote(path)+" or write a comment in it", "%s: the file is empty", path))
 	}
 	return s.parse(nameOf(path), text)
 }
 
 // parse tells the format of text from its content, and adds its hosts.
 func (s *selection) parse(file, text string) error {
-	at, first := place{file: file}, ""
-	for at.line, first = range lines(text) {
+	at, first := document.Place{File: file}, ""
+	for at.Line, first = range document.Lines(text) {
 		break
 	}
 	switch {
 	case isKey(text):
-		return errKey(place{file: file})
-	case strings.HasPrefix(first, vaultMark):
-		return fault.WithHint(at.errorf("the file is encrypted with Ansible Vault"), hintAnsible)
+		return errKey(document.Place{File: file})
+	case strings.HasPrefix(first, ansible.VaultMark):
+		return fault.WithHint(at.Errorf("the file is encrypted with Ansible Vault"), ansible.HintListing)
 	case strings.HasPrefix(text, "#!"):
-		return fault.WithHint(place{file, 1}.errorf("this is a program, and castoff does not run inventories"), hintAnsible)
+		return fault.WithHint(document.Place{File: file, Line: 1}.Errorf("this is a program, and castoff does not run inventories"), ansible.HintListing)
 	case hclLine.MatchString(first):
-		return fault.WithHint(at.errorf("this looks like Terraform's output for people"), "use terraform output -json")
-	case startsJSON(text) || strings.HasPrefix(first, `"`) && first == strings.TrimSpace(text) && isJSON(first):
+		return fault.WithHint(at.Errorf("this looks like Terraform's output for people"), "use terraform output -json")
+	case document.StartsJSON(text) || strings.HasPrefix(first, `"`) && first == strings.TrimSpace(text) && document.IsJSON(first):
 		return s.parseJSON(file, text)
 	}
-	switch isTable, certain := s.tables.isTable(file, text); {
+	switch isTable, certain := s.tables.IsTable(file, text); {
 	case certain:
-		return s.tables.parseTable(file, text)
-	case yamlStart.MatchString(first):
-		root, err := parseYAML(file, text)
+		return s.tables.AddTable(file, text)
+	case document.YAMLStart.MatchString(first):
+		root, err := document.ParseYAML(file, text)
 		if err != nil {
 			return err
 		}
 		return s.addTree(file, root)
-	case isINI(text):
-		return s.ansible.parseINI(file, text)
+	case ansible.IsINI(text):
+		return s.ansible.AddINI(file, text)
 	case isTable:
-		return s.tables.parseTable(file, text)
+		return s.tables.AddTable(file, text)
 	}
-	return s.tables.parseList(file, text)
+	return s.tables.AddList(file, text)
 }
 
 func (s *selection) parseJSON(file, text string) error {
-	all := node{kind: list, line: 1}
-	err := readJSON(file, text, func(n node) error {
-		all.items = append(all.items, n)
+	all := document.Node{Kind: document.List, Line: 1}
+	err := document.ReadJSON(file, text, func(n document.Node) error {
+		all.Items = append(all.Items, n)
 		return nil
 	})
 	if err != nil {
 		// JSON with a trailing comma or unquoted words is YAML.
-		root, yamlErr := parseYAML(file, text)
+		root, yamlErr := document.ParseYAML(file, text)
 		if yamlErr != nil {
 			return err
 		}
-		all.items = []node{root}
+		all.Items = []document.Node{root}
 	}
-	if len(all.items) == 1 {
-		return s.addTree(file, all.items[0])
+	if len(all.Items) == 1 {
+		return s.addTree(file, all.Items[0])
 	}
-	if slices.ContainsFunc(all.items, func(n node) bool { return isAnsible(n) || isTerraform(n) }) {
-		return all.items[1].at(file).errorf("a second JSON document; give each in its own file")
+	if slices.ContainsFunc(all.Items, func(n document.Node) bool { return ansible.IsInventory(n) || terraform.IsOutputs(n) }) {
+		return all.Items[1].At(file).Errorf("a second JSON document; give each in its own file")
 	}
 	return s.addTree(file, all)
 }
 
 // addTree tells what a JSON or YAML document is, and adds its hosts.
-func (s *selection) addTree(file string, root node) error {
-	plugin, _ := root.get("plugin")
+func (s *selection) addTree(file string, root document.Node) error {
+	plugin, _ := root.Get("plugin")
 	switch {
-	case root.kind == null:
+	case root.Kind == document.Null:
 		return nil
-	case plugin.isText():
-		return fault.WithHint(plugin.at(file).errorf("this configures one of Ansible's inventory plugins"), hintAnsible)
-	case root.has("terraform_version"):
-		return fault.WithHint(root.at(file).errorf("this is a Terraform state or plan"), "use terraform output -json")
-	case isTerraform(root):
-		return addOutputs(s.tables, file, root, s.limitsName)
-	case root.has("value") && root.has("type"):
-		value, _ := root.get("value") // One output, picked from the rest with jq.
-		return addValue(s.tables, file, value)
-	case isAnsible(root):
-		return s.ansible.addAnsibleTree(file, root)
+	case plugin.IsText():
+		return fault.WithHint(plugin.At(file).Errorf("this configures one of Ansible's inventory plugins"), ansible.HintListing)
+	case root.Has("terraform_version"):
+		return fault.WithHint(root.At(file).Errorf("this is a Terraform state or plan"), "use terraform output -json")
+	case terraform.IsOutputs(root):
+		return terraform.AddOutputs(s.tables, file, root, s.limitsName)
+	case root.Has("value") && root.Has("type"):
+		value, _ := root.Get("value") // One output, picked from the rest with jq.
+		return terraform.AddValue(s.tables, file, value)
+	case ansible.IsInventory(root):
+		return s.ansible.AddTree(file, root)
 	}
-	return addValue(s.tables, file, root)
+	return terraform.AddValue(s.tables, file, root)
 }
 
 // isKey looks at the starts of lines only: an inventory may hold a key as a value.
@@ -252,6 +255,6 @@ func isKey(text string) bool {
 	return false
 }
 
-func errKey(at place) error {
-	return fault.WithHint(at.errorf("this is a key, not a list of hosts"), "-i names an inventory; give a private key with --key FILE")
+func errKey(at document.Place) error {
+	return fault.WithHint(at.Errorf("this is a key, not a list of hosts"), "-i names an inventory; give a private key with --key FILE")
 }

@@ -20,7 +20,7 @@ func loginsAgree(t *testing.T, plugin []byte, file string) {
 		t.Fatal(err)
 	}
 	t.Setenv("ANSIBLE_ACTION_PLUGINS", dir)
-	out := ansible(t, "ansible", "-i", file, "all", "-m", "login")
+	out := runAnsible(t, "ansible", "-i", file, "all", "-m", "login")
 	type login struct{ Address, Port, User, Password, Key string }
 	logins := map[string]login{}
 	for _, m := range regexp.MustCompile(`(?ms)^(\S+) \| SUCCESS => (\{.*?^\})`).FindAllStringSubmatch(out, -1) {

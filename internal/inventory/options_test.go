@@ -46,7 +46,7 @@ type option struct {
 }
 
 func TestEveryOptionOfAnsibleIsClassed(t *testing.T) {
-	listing := []byte(ansible(t, "ansible-config", "list", "-t", "all", "--format", "json"))
+	listing := []byte(runAnsible(t, "ansible-config", "list", "-t", "all", "--format", "json"))
 	var all struct {
 		Plugins map[string]map[string]map[string]option `json:"PLUGINS"`
 	}

@@ -15,60 +15,61 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/castoff-cli/castoff/internal/inventory/catalog"
 	"github.com/castoff-cli/castoff/internal/textfile/textfiletest"
 )
 
-var anyTarget = rapid.Custom(func(t *rapid.T) target {
-	return target{
-		transport: SSH,
-		user:      rapid.StringMatching(`([a-zé_][a-z0-9._$-]{0,6}(@corp)?)?`).Draw(t, "user"),
-		address:   rapid.StringMatching(`[a-z]{1,5}[0-9](\.[a-z]{2,4})?|192\.0\.2\.[1-9][0-9]?|2001:db8::[1-9a-f]`).Draw(t, "address"),
-		port:      rapid.IntRange(0, 65535).Draw(t, "port"),
+var anyTarget = rapid.Custom(func(t *rapid.T) catalog.Target {
+	return catalog.Target{
+		Transport: SSH,
+		User:      rapid.StringMatching(`([a-zé_][a-z0-9._$-]{0,6}(@corp)?)?`).Draw(t, "user"),
+		Address:   rapid.StringMatching(`[a-z]{1,5}[0-9](\.[a-z]{2,4})?|192\.0\.2\.[1-9][0-9]?|2001:db8::[1-9a-f]`).Draw(t, "address"),
+		Port:      rapid.IntRange(0, 65535).Draw(t, "port"),
 	}
 })
 
 // formats write the same hosts in every format.
-var formats = map[string]func([]target) string{
-	"list": func(ts []target) string {
-		return each(ts, func(_ int, t target) string { return t.String() + "\n" })
+var formats = map[string]func([]catalog.Target) string{
+	"list": func(ts []catalog.Target) string {
+		return each(ts, func(_ int, t catalog.Target) string { return t.String() + "\n" })
 	},
-	"INI": func(ts []target) string {
-		return "[g]\n" + each(ts, func(i int, t target) string {
-			return fmt.Sprintf("h%d ansible_host=%s ansible_user='%s' ansible_port=%s\n", i, t.address, t.user, portText(t))
+	"INI": func(ts []catalog.Target) string {
+		return "[g]\n" + each(ts, func(i int, t catalog.Target) string {
+			return fmt.Sprintf("h%d ansible_host=%s ansible_user='%s' ansible_port=%s\n", i, t.Address, t.User, portText(t))
 		})
 	},
-	"YAML": func(ts []target) string {
-		return "g:\n  hosts:\n" + each(ts, func(i int, t target) string {
-			return fmt.Sprintf("    h%d:\n      ansible_host: %q\n      ansible_user: %q\n      ansible_port: %s\n", i, t.address, t.user, portText(t))
+	"YAML": func(ts []catalog.Target) string {
+		return "g:\n  hosts:\n" + each(ts, func(i int, t catalog.Target) string {
+			return fmt.Sprintf("    h%d:\n      ansible_host: %q\n      ansible_user: %q\n      ansible_port: %s\n", i, t.Address, t.User, portText(t))
 		})
 	},
-	"ansible-inventory": func(ts []target) string {
-		return `{"_meta": {"hostvars": {` + strings.TrimSuffix(each(ts, func(i int, t target) string {
-			return fmt.Sprintf(`"h%d": {"ansible_host": %q, "ansible_user": %q, "ansible_port": %q},`, i, t.address, t.user, portText(t))
-		}), ",") + `}}, "g": {"hosts": [` + strings.TrimSuffix(each(ts, func(i int, _ target) string { return fmt.Sprintf(`"h%d",`, i) }), ",") + "]}}"
+	"ansible-inventory": func(ts []catalog.Target) string {
+		return `{"_meta": {"hostvars": {` + strings.TrimSuffix(each(ts, func(i int, t catalog.Target) string {
+			return fmt.Sprintf(`"h%d": {"ansible_host": %q, "ansible_user": %q, "ansible_port": %q},`, i, t.Address, t.User, portText(t))
+		}), ",") + `}}, "g": {"hosts": [` + strings.TrimSuffix(each(ts, func(i int, _ catalog.Target) string { return fmt.Sprintf(`"h%d",`, i) }), ",") + "]}}"
 	},
-	"Terraform": func(ts []target) string {
+	"Terraform": func(ts []catalog.Target) string {
 		var objects []map[string]string
 		for _, t := range ts {
-			objects = append(objects, map[string]string{"ip": t.address, "user": t.user, "port": portText(t)})
+			objects = append(objects, map[string]string{"ip": t.Address, "user": t.User, "port": portText(t)})
 		}
 		data, _ := json.MarshalIndent(map[string]any{"g": map[string]any{"value": objects}}, "", "  ")
 		return string(data)
 	},
-	"CSV": func(ts []target) string {
+	"CSV": func(ts []catalog.Target) string {
 		var b bytes.Buffer
 		w := csv.NewWriter(&b)
 		w.Comma = rune(",;\t"[len(ts)%3])
 		records := [][]string{{"User", "Host", "Port"}}
 		for _, t := range ts {
-			records = append(records, []string{t.user, t.address, portText(t)})
+			records = append(records, []string{t.User, t.Address, portText(t)})
 		}
 		_ = w.WriteAll(records)
 		return b.String()
 	},
 }
 
-func each(ts []target, line func(int, target) string) string {
+func each(ts []catalog.Target, line func(int, catalog.Target) string) string {
 	var b strings.Builder
 	for i, t := range ts {
 		b.WriteString(line(i, t))
@@ -76,7 +77,7 @@ func each(ts []target, line func(int, target) string) string {
 	return b.String()
 }
 
-func portText(t target) string { return strings.TrimPrefix(fmt.Sprint(t.port), "0") }
+func portText(t catalog.Target) string { return strings.TrimPrefix(fmt.Sprint(t.Port), "0") }
 
 func TestAnyHostsSurviveEveryFormat(t *testing.T) {
 	for name, format := range formats {
@@ -85,28 +86,15 @@ func TestAnyHostsSurviveEveryFormat(t *testing.T) {
 			forms := textfiletest.Forms(format(want))
 			saved := forms[rapid.SampledFrom(slices.Sorted(maps.Keys(forms))).Draw(t, "form")]
 			hosts, err := fromText(string(saved))
-			var got []target
+			var got []catalog.Target
 			for _, h := range hosts {
-				got = append(got, target{h.Transport, h.User, h.Address, h.Port})
+				got = append(got, catalog.Target{Transport: h.Transport, User: h.User, Address: h.Address, Port: h.Port})
 			}
 			if !slices.Equal(got, want) {
 				t.Fatalf("got %v, %v from\n%s", got, err, format(want))
 			}
 		}))
 	}
-}
-
-func TestRecordsAgreeWithEncodingCSV(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		want := rapid.SliceOfN(rapid.StringMatching("[aé ,\"\n]*"), 1, 5).Draw(t, "cells")
-		var b bytes.Buffer
-		if err := csv.NewWriter(&b).WriteAll([][]string{want, {"next"}}); err != nil {
-			t.Fatal(err)
-		}
-		if got, rest, err := cutRecord(b.String(), ','); !slices.Equal(got, want) || rest != "next\n" {
-			t.Fatalf("%q: got %q, %q, %v", &b, got, rest, err)
-		}
-	})
 }
 
 func TestRangesCountAsALoopDoes(t *testing.T) {
@@ -129,7 +117,7 @@ func TestRangesCountAsALoopDoes(t *testing.T) {
 // checkSelection holds for any input at all.
 func checkSelection(t *testing.T, hosts []Host, err error) {
 	t.Helper()
-	if (err == nil) != (len(hosts) > 0) || len(hosts) > MaxHosts {
+	if (err == nil) != (len(hosts) > 0) || len(hosts) > catalog.MaxHosts {
 		t.Fatalf("%d hosts, and the error %v", len(hosts), err)
 	}
 	if err != nil && strings.ContainsFunc(strings.ReplaceAll(err.Error(), "\n", ""), unicode.IsControl) {

@@ -219,6 +219,7 @@ func TestWhichColumnHoldsTheAddress(t *testing.T) {
 		"one machine":       {files: table("host,fqdn\na,A.example\n"), flags: "-i t", want: "a"},
 		"a host name":       {files: table("hostname,ip\na,192.0.2.1\nb,\n"), flags: "-i t", want: "a=192.0.2.1 b"},
 		"a prefix length":   {files: table("Instance Name,IP\na,192.0.2.1/24\nb,2001:db8::1/64\n"), flags: "-i t", want: "a=192.0.2.1 b=2001:db8::1"},
+		"an unusable name":  {files: table("Instance Name,IP\n-old,192.0.2.1\n"), flags: "-i t", want: "192.0.2.1"},
 		"a network":         {files: table("name,IP\na,192.0.2.0/24\n"), flags: "-i t", says: `"a"`},
 		"instances, shared": {files: table("Instance Name,IP\nw,192.0.2.1\nw,192.0.2.2\nx,192.0.2.3\n"), flags: "-i t -l w", want: "192.0.2.1 192.0.2.2"},
 	}

@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"github.com/castoff-cli/castoff/internal/fault"
+	"github.com/castoff-cli/castoff/internal/inventory/ansible"
+	"github.com/castoff-cli/castoff/internal/inventory/catalog"
+	"github.com/castoff-cli/castoff/internal/inventory/document"
 )
 
 // required is the Setting of a variable that no Query can ignore.
@@ -25,45 +28,46 @@ var hintOfFlag = map[Setting]string{
 // resolver turns entries into hosts, one at a time.
 type resolver struct {
 	*selection
-	scopes   *scopes
+	scopes   *ansible.Scopes
 	sshArgs  map[[5]argSource]sshArgs
 	warnings findings
-	accounts accounts
+	// demands holds the accounts that hosts ask for in vain, and selected counts all hosts.
+	demands  map[demand]bool
+	selected int
 
-	entry *entry
-	vars  map[string]variable
+	entry *catalog.Entry
+	vars  map[string]document.Variable
 	// settings is Ansible's configuration, if that applies to entry.
-	settings config
+	settings ansible.Config
 }
 
-func (s *selection) resolve(selected []*entry) []Host {
-	var settings, ofAnsible config
-	if slices.ContainsFunc(s.catalog.hosts, func(e *entry) bool { return e.inAnsible }) {
+func (s *selection) resolve(selected []*catalog.Entry) []Host {
+	var settings, ofAnsible ansible.Config
+	if slices.ContainsFunc(s.catalog.Hosts, func(e *catalog.Entry) bool { return e.InAnsible }) {
 		var err error
 		settings, err = s.config()
 		ofAnsible = settings
 		s.refusal.add(err)
-	} else if slices.ContainsFunc(selected, func(e *entry) bool { return e.inList }) {
+	} else if slices.ContainsFunc(selected, func(e *catalog.Entry) bool { return e.InList }) {
 		// It is read only for what Ansible would do, and Ansible would not use a bad one.
 		if read, err := s.config(); err == nil {
 			settings = read
 		}
 	}
-	scopes, err := s.ansible.scopes(ofAnsible)
+	scopes, err := s.ansible.Scopes(ofAnsible)
 	s.refusal.add(err)
-	r := resolver{selection: s, scopes: scopes, vars: map[string]variable{}, sshArgs: map[[5]argSource]sshArgs{}}
+	r := resolver{selection: s, scopes: scopes, vars: map[string]document.Variable{}, sshArgs: map[[5]argSource]sshArgs{}, demands: map[demand]bool{}, selected: len(selected)}
 	hosts, entries := make([]Host, 0, len(selected)), selected[:0]
 	for _, e := range selected {
-		if e.flaw != nil {
-			s.refusal.addFlaw(e.name, e.flaw)
-		} else if err := scopes.fill(r.vars, e); err != nil {
+		if e.Flaw != nil {
+			s.refusal.addFlaw(e.Name, e.Flaw)
+		} else if err := scopes.Fill(r.vars, e); err != nil {
 			s.refusal.add(err)
 		} else {
 			r.entry = e
 			hosts, entries = append(hosts, r.host(settings)), append(entries, e)
 		}
 	}
-	r.accounts.selected = len(hosts)
 	hosts, entries = withoutRepeats(hosts, entries)
 	r.giveVars(hosts, entries)
 	for _, warning := range r.warnings.each() {
@@ -73,20 +77,20 @@ func (s *selection) resolve(selected []*entry) []Host {
 }
 
 // giveVars gives each host its values for --host-var.
-func (r *resolver) giveVars(hosts []Host, entries []*entry) {
-	values := r.scopes.newHostVars()
+func (r *resolver) giveVars(hosts []Host, entries []*catalog.Entry) {
+	values := r.scopes.NewHostVars()
 	for _, name := range r.query.Vars {
 		for i, e := range entries {
-			value, at, err := values.of(e, name)
+			value, at, err := values.Of(e, name)
 			switch {
 			case err != nil:
-				r.refusal.addFor(e.name, "--host-var "+name, err.Error(), func(hosts []string) error {
-					return at.errorf("--host-var %s, for %s: %w", name, some(hosts), err)
+				r.refusal.addFor(e.Name, "--host-var "+name, err.Error(), func(hosts []string) error {
+					return at.Errorf("--host-var %s, for %s: %w", name, document.Some(hosts), err)
 				})
 			case value == "":
-				r.refusal.addFor(e.name, "--host-var "+name, "", func(hosts []string) error {
+				r.refusal.addFor(e.Name, "--host-var "+name, "", func(hosts []string) error {
 					return fault.Hintf("give each an Ansible variable, a CSV cell or a Terraform field of that name; or leave them out with --limit",
-						"--host-var %s has no value for %s", name, some(hosts))
+						"--host-var %s has no value for %s", name, document.Some(hosts))
 				})
 			}
 			hosts[i].Vars = append(hosts[i].Vars, Secret(value))
@@ -96,25 +100,25 @@ func (r *resolver) giveVars(hosts []Host, entries []*entry) {
 
 // withoutRepeats drops a host that is just an address where, with variables
 // applied, another host turns out to be the same login on the same machine.
-func withoutRepeats(hosts []Host, entries []*entry) ([]Host, []*entry) {
+func withoutRepeats(hosts []Host, entries []*catalog.Entry) ([]Host, []*catalog.Entry) {
 	type login struct {
-		target
+		catalog.Target
 		route string
 	}
 	// An alias is never dropped, and a host from a file may have settings that one from -H has not.
 	const alias = 2
 	rank := func(i int) int {
 		switch e := entries[i]; {
-		case e.alias || e.address != hosts[i].Address || hosts[i].Transport == Local:
+		case e.Alias || e.Address != hosts[i].Address || hosts[i].Transport == Local:
 			return alias
-		case e.inFile:
+		case e.InFile:
 			return 1
 		}
 		return 0
 	}
 	best, drop := make(map[login]int32, len(hosts)), make([]bool, len(hosts))
 	for i, h := range hosts {
-		key := login{target{h.Transport, h.User, h.Address, h.Port}.canonical(), h.SSHConfig + strings.Join(h.SSHOptions, "\n")}
+		key := login{catalog.Target{Transport: h.Transport, User: h.User, Address: h.Address, Port: h.Port}.Canonical(), h.SSHConfig + strings.Join(h.SSHOptions, "\n")}
 		if j, found := best[key]; found && rank(i) <= rank(int(j)) {
 			drop[i] = rank(i) != alias
 			continue
@@ -134,99 +138,99 @@ func withoutRepeats(hosts []Host, entries []*entry) ([]Host, []*entry) {
 }
 
 // fail records what is wrong with v, unless the query can do without it.
-func (r *resolver) fail(s Setting, v variable, problem error) {
+func (r *resolver) fail(s Setting, v document.Variable, problem error) {
 	if r.query.Ignore&s == 0 {
-		r.refusal.addFor(r.entry.name, v.name, problem.Error(), func(hosts []string) error { return explain(s, v, hosts, problem) })
+		r.refusal.addFor(r.entry.Name, v.Name, problem.Error(), func(hosts []string) error { return explain(s, v, hosts, problem) })
 	}
 }
 
 // explain never quotes the value.
-func explain(s Setting, v variable, hosts []string, problem error) error {
-	err := v.at.errorf("%s, for %s: %w", v.name, some(hosts), problem)
-	if s&(SettingPassword|SettingSudoPassword) == 0 && trailingComment.MatchString(v.text) {
+func explain(s Setting, v document.Variable, hosts []string, problem error) error {
+	err := v.At.Errorf("%s, for %s: %w", v.Name, document.Some(hosts), problem)
+	if s&(SettingPassword|SettingSudoPassword) == 0 && document.TrailingComment.MatchString(v.Text) {
 		err = fmt.Errorf("%w; here, a comment needs a line of its own", err)
 	}
 	hint := "write a plain value there"
-	if isTemplate(v.text) {
-		hint = hintTemplate
+	if document.IsTemplate(v.Text) {
+		hint = ansible.HintTemplate
 	}
 	if flag, found := hintOfFlag[s]; found {
 		return fault.WithHint(err, hint+", or give it with "+flag)
-	} else if isTemplate(v.text) {
+	} else if document.IsTemplate(v.Text) {
 		return fault.WithHint(err, hint+"; host_vars can give each host its own")
 	}
 	return err
 }
 
 // lookup returns the last of names that is set, as Ansible does, at whatever level.
-func (r *resolver) lookup(s Setting, names []string) (v variable, name string) {
+func (r *resolver) lookup(s Setting, names []string) (v document.Variable, name string) {
 	for _, name := range slices.Backward(names) {
-		if !isConfigName(name) {
+		if !ansible.IsConfigName(name) {
 			v = r.vars[name]
 		} else if r.query.Ignore&s&^SettingSSHOptions == 0 { // --jump replaces only one of ssh's options.
 			v = r.settings[name]
 		}
-		if v.kind != null {
+		if v.Kind != document.Null {
 			return v, name
 		}
 	}
-	return variable{}, ""
+	return document.Variable{}, ""
 }
 
 // get returns the setting that names give, with its references filled in.
-func (r *resolver) get(s Setting, names ...string) variable {
+func (r *resolver) get(s Setting, names ...string) document.Variable {
 	v, name := r.lookup(s, names)
 	if name == "" {
 		return v
 	}
-	text, err := r.scopes.text(v, r.entry)
+	text, err := r.scopes.Text(v, r.entry)
 	if err != nil {
 		r.fail(s, v, err)
-		return variable{}
+		return document.Variable{}
 	}
-	v.text = strings.TrimSpace(text)
+	v.Text = strings.TrimSpace(text)
 	return v
 }
 
 // secret is get for a password, which need not be readable until a host asks for it.
 func (r *resolver) secret(s Setting, names []string) (Secret, error) {
 	v, _ := r.lookup(s, names)
-	text, err := r.scopes.text(v, r.entry)
+	text, err := r.scopes.Text(v, r.entry)
 	if err == nil || r.query.Ignore&s != 0 {
 		return Secret(text), nil
 	}
-	if _, quotes := errors.AsType[undefinedError](err); quotes {
+	if _, quotes := errors.AsType[ansible.UndefinedError](err); quotes {
 		// A password may only look like a template.
 		err = errors.New("it is a template that refers to a variable which is encrypted or not set")
 	}
-	return "", explain(s, v, []string{r.entry.name}, err)
+	return "", explain(s, v, []string{r.entry.Name}, err)
 }
 
 // choice maps a variable's value, in any letter case, through choices.
 func choice[T any](r *resolver, s Setting, choices map[string]T, expected string, names ...string) (none T) {
 	v := r.get(s, names...)
-	if v.text == "" {
+	if v.Text == "" {
 		return none
 	}
 	// ansible_winrm_transport may list several, to be tried in order.
-	for word := range strings.SplitSeq(strings.ToLower(v.text), ",") {
+	for word := range strings.SplitSeq(strings.ToLower(v.Text), ",") {
 		word = strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(word), "ansible.builtin."), "ansible.legacy.")
 		if chosen, found := choices[word]; found {
 			return chosen
 		}
 	}
-	r.fail(s, v, fmt.Errorf("castoff takes %s, not %s", expected, show(v.text)))
+	r.fail(s, v, fmt.Errorf("castoff takes %s, not %s", expected, document.Show(v.Text)))
 	return none
 }
 
 func (r *resolver) path(s Setting, names ...string) string {
 	v := r.get(s, names...)
-	if strings.Contains(v.text, "\n") || isKey(v.text) {
+	if strings.Contains(v.Text, "\n") || isKey(v.Text) {
 		r.fail(s, v, errors.New("it must be the path of a file, not its content"))
 		return ""
 	}
-	if v.text != "" && isConfigName(v.name) {
-		return configPath(v)
+	if v.Text != "" && ansible.IsConfigName(v.Name) {
+		return ansible.ConfigPath(v)
 	}
-	return expandHome(v.text)
+	return ansible.ExpandHome(v.Text)
 }

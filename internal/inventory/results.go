@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"github.com/castoff-cli/castoff/internal/fault"
+	"github.com/castoff-cli/castoff/internal/inventory/ansible"
+	"github.com/castoff-cli/castoff/internal/inventory/catalog"
+	"github.com/castoff-cli/castoff/internal/inventory/document"
 )
 
 // Whether an outcome or a state calls for another try.
@@ -26,67 +29,67 @@ func (l *limiter) readFile(t *term, path string) error {
 	if path == "" {
 		return errors.New("--limit: @ needs a file after it")
 	}
-	file := nameOf(expandHome(path))
-	text, err := l.read(expandHome(path))
+	file := nameOf(ansible.ExpandHome(path))
+	text, err := l.read(ansible.ExpandHome(path))
 	switch {
 	case err != nil:
 		return fmt.Errorf("--limit: %w", err)
 	case isKey(text):
-		return place{file: file}.errorf("this is a key, not a list of hosts")
-	case startsJSON(text):
+		return document.Place{File: file}.Errorf("this is a key, not a list of hosts")
+	case document.StartsJSON(text):
 		t.isResults, l.results = true, file
 		t.hosts, err = l.readResults(file, text)
 		return err
 	}
 	var bad findings
 	empty := true
-	for n, line := range lines(text) {
-		at := place{file, n}
-		if len(l.catalog.byName[line]) == 0 && (strings.ContainsAny(line, " \t{") || strings.ContainsAny(line[:1], "!&@")) {
-			return fault.WithHint(at.errorf("expected one host or group"), "--limit @FILE takes the output of castoff --json, or a name a line")
+	for n, line := range document.Lines(text) {
+		at := document.Place{File: file, Line: n}
+		if len(l.catalog.ByName[line]) == 0 && (strings.ContainsAny(line, " \t{") || strings.ContainsAny(line[:1], "!&@")) {
+			return fault.WithHint(at.Errorf("expected one host or group"), "--limit @FILE takes the output of castoff --json, or a name a line")
 		}
-		found, matched, err := l.catalog.pattern(line)
+		found, matched, err := l.catalog.Pattern(line)
 		if err == nil && !matched {
-			err = fault.Hintf("correct or delete that line of "+file, "no host or group matches %s", show(line))
+			err = fault.Hintf("correct or delete that line of "+file, "no host or group matches %s", document.Show(line))
 		}
-		if bad.add(at.wrap(err)); t.operator != "!" && !broad.MatchString(line) {
+		if bad.add(at.Wrap(err)); t.operator != "!" && !broad.MatchString(line) {
 			l.name(found)
 		}
 		t.hosts, empty = append(t.hosts, found...), false
 	}
 	if empty {
 		// Not ErrNothingToRetry: a command that died, or the shell's ">", leaves the same.
-		return place{file: file}.errorf("the file is empty, so it does not say which hosts need another try")
+		return document.Place{File: file}.Errorf("the file is empty, so it does not say which hosts need another try")
 	}
 	return bad.err()
 }
 
 // readResults lets a later record of a job replace an earlier one, so that the
 // output of one try can be appended to that of the last.
-func (l *limiter) readResults(file, text string) ([]*entry, error) {
+func (l *limiter) readResults(file, text string) ([]*catalog.Entry, error) {
 	type job struct{ host, name string }
 	var jobs []job
 	redo := map[job]bool{}
-	err := readJSON(file, text, func(n node) error {
-		records := []node{n}
-		if n.kind == list {
-			records = n.items
+	err := document.ReadJSON(file, text, func(n document.Node) error {
+		records := []document.Node{n}
+		if n.Kind == document.List {
+			records = n.Items
 		}
 		for _, record := range records {
 			field := func(key string) string {
-				value, _ := record.get(key)
-				return value.text
+				value, _ := record.Get(key)
+				return value.Text
 			}
 			byOutcome, knownOutcome := redoOutcome[field("outcome")]
 			byState, knownState := redoState[field("state")]
 			j := job{field("host"), field("name")}
 			switch {
 			case j.host == "":
-				return record.at(file).errorf("this is not the output of castoff --json: it has no host")
+				return record.At(file).Errorf("this is not the output of castoff --json: it has no host")
 			case !knownOutcome || !knownState:
-				return record.at(file).errorf("this version of castoff does not know that outcome or state")
-			case record.has("address") && field("outcome")+field("state")+field("error") == "":
-				return fault.WithHint(record.at(file).errorf("this lists hosts, not results"), "give it to -i")
+				return record.At(file).Errorf("this version of castoff does not know that outcome or state")
+			case record.Has("address") && field("outcome")+field("state")+field("error") == "":
+				return fault.WithHint(record.At(file).Errorf("this lists hosts, not results"), "give it to -i")
 			}
 			// An error that named no job is settled by any later answer.
 			delete(redo, job{host: j.host})
@@ -98,13 +101,13 @@ func (l *limiter) readResults(file, text string) ([]*entry, error) {
 		return nil, err
 	}
 	if len(jobs) == 0 {
-		return nil, place{file: file}.errorf("the file holds no results")
+		return nil, document.Place{File: file}.Errorf("the file holds no results")
 	}
-	var hosts []*entry
+	var hosts []*catalog.Entry
 	var strangers []string
-	seen, reported := map[string]bool{}, map[*entry]bool{}
+	seen, reported := map[string]bool{}, map[*catalog.Entry]bool{}
 	for _, j := range jobs {
-		found := l.catalog.byName[j.host]
+		found := l.catalog.ByName[j.host]
 		for _, e := range found {
 			reported[e] = true
 		}
@@ -122,26 +125,26 @@ func (l *limiter) readResults(file, text string) ([]*entry, error) {
 		return nil, fault.Hintf(hint, "%s: it has results for none of these hosts", file)
 	}
 	// A client that was killed leaves whole lines, but not all of them.
-	for _, e := range l.catalog.hosts {
-		if l.unreported[e.index] = !reported[e]; !reported[e] {
+	for _, e := range l.catalog.Hosts {
+		if l.unreported[e.Index] = !reported[e]; !reported[e] {
 			hosts = append(hosts, e)
 		}
 	}
 	if strangers != nil {
 		return hosts, fault.Hintf(hint+", and narrow them with another --limit; or delete those lines",
-			"%s: no host matches %s, which it says to try again", file, some(strangers))
+			"%s: no host matches %s, which it says to try again", file, document.Some(strangers))
 	}
 	return hosts, nil
 }
 
-func (l *limiter) tellOfUnreported(selected []*entry) {
+func (l *limiter) tellOfUnreported(selected []*catalog.Entry) {
 	var names []string
 	for _, e := range selected {
-		if l.unreported[e.index] {
-			names = append(names, e.name)
+		if l.unreported[e.Index] {
+			names = append(names, e.Name)
 		}
 	}
 	if names != nil && l.refusal.all == nil {
-		l.query.Warn("--limit: " + l.results + " has no result for " + some(names) + ", which it therefore selects")
+		l.query.Warn("--limit: " + l.results + " has no result for " + document.Some(names) + ", which it therefore selects")
 	}
 }

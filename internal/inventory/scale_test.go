@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"runtime"
 	"testing"
+
+	"github.com/castoff-cli/castoff/internal/inventory/catalog"
 )
 
-func fleet(n int) []target {
-	ts := make([]target, n)
+func fleet(n int) []catalog.Target {
+	ts := make([]catalog.Target, n)
 	for i := range ts {
-		ts[i] = target{SSH, "ops", fmt.Sprintf("10.%d.%d.%d", i>>16, i>>8&255, i&255), 2222}
+		ts[i] = catalog.Target{Transport: SSH, User: "ops", Address: fmt.Sprintf("10.%d.%d.%d", i>>16, i>>8&255, i&255), Port: 2222}
 	}
 	return ts
 }
@@ -23,7 +25,7 @@ func allocated(f func()) uint64 {
 }
 
 func TestHostLimit(t *testing.T) {
-	if hosts, err := Select(Query{Hosts: []string{"n[1:100000]", "n1"}}); len(hosts) != MaxHosts {
+	if hosts, err := Select(Query{Hosts: []string{"n[1:100000]", "n1"}}); len(hosts) != catalog.MaxHosts {
 		t.Errorf("got %d hosts, %v", len(hosts), err)
 	}
 	hosts, err := Select(Query{Hosts: []string{"n[1:100000]", "one-more"}})
@@ -54,7 +56,7 @@ func TestMemoryGrowsInProportion(t *testing.T) {
 
 func BenchmarkSelect(b *testing.B) {
 	for name, format := range formats {
-		for _, n := range []int{MaxHosts / 10, MaxHosts} {
+		for _, n := range []int{catalog.MaxHosts / 10, catalog.MaxHosts} {
 			b.Run(fmt.Sprintf("%s/%d", name, n), func(b *testing.B) {
 				text := format(fleet(n))
 				b.ReportAllocs()

@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"github.com/castoff-cli/castoff/internal/fault"
+	"github.com/castoff-cli/castoff/internal/inventory/ansible"
+	"github.com/castoff-cli/castoff/internal/inventory/catalog"
+	"github.com/castoff-cli/castoff/internal/inventory/document"
 )
 
 var (
@@ -19,32 +22,32 @@ var (
 )
 
 // host applies the entry's variables, and Ansible's settings if it is from one of Ansible's inventories.
-func (r *resolver) host(settings config) Host {
+func (r *resolver) host(settings ansible.Config) Host {
 	e := r.entry
-	if r.settings = nil; e.inAnsible {
+	if r.settings = nil; e.InAnsible {
 		r.settings = settings
 	}
-	h := Host{Name: e.name, Transport: e.transport, Address: e.address, Port: e.port, User: e.user}
-	p := sshPlugin
+	h := Host{Name: e.Name, Transport: e.Transport, Address: e.Address, Port: e.Port, User: e.User}
+	p := ansible.SSH
 	switch {
 	case h.Transport == "":
-		p = cmp.Or(choice(r, required, plugins, "ssh, winrm, psrp or local", connection...), p)
+		p = cmp.Or(choice(r, required, ansible.Plugins, "ssh, winrm, psrp or local", ansible.Connection...), p)
 	case h.Transport != SSH:
-		p = winrmPlugin
+		p = ansible.WinRM
 	}
 	switch {
-	case p == localPlugin:
+	case p == ansible.Local:
 		h = Host{Name: h.Name, Transport: Local, Address: cmp.Or(h.Address, h.Name)}
-	case p.isSSH():
+	case p.IsSSH():
 		r.endpoint(&h, p)
 		r.ssh(&h, p)
 	default:
 		r.endpoint(&h, p)
 		r.winrm(&h, p)
 	}
-	h.SudoPassword, h.SudoPasswordError = r.secret(SettingSudoPassword, sudoPassword)
+	h.SudoPassword, h.SudoPasswordError = r.secret(SettingSudoPassword, ansible.SudoPassword)
 	r.checkUnapplied(&h, p)
-	if e.inList && !e.inAnsible {
+	if e.InList && !e.InAnsible {
 		r.settings = settings
 		r.checkPlainList(&h)
 	}
@@ -55,50 +58,50 @@ func (r *resolver) host(settings config) Host {
 }
 
 // endpoint sets what the host's name or row did not say.
-func (r *resolver) endpoint(h *Host, p *plugin) {
-	var given variable
-	if !r.entry.alias {
-		given, _ = r.lookup(required, p.host)
-		if v := r.get(required, p.host...); v.text != "" {
-			t, err := splitTarget(v.text)
-			if err == nil && t.transport != "" {
+func (r *resolver) endpoint(h *Host, p *ansible.Plugin) {
+	var given document.Variable
+	if !r.entry.Alias {
+		given, _ = r.lookup(required, p.Host)
+		if v := r.get(required, p.Host...); v.Text != "" {
+			t, err := catalog.SplitTarget(v.Text)
+			if err == nil && t.Transport != "" {
 				err = errors.New("it cannot have a scheme; set ansible_connection")
 			}
 			if err != nil {
 				r.fail(required, v, err)
 			}
-			h.Address, h.User, h.Port = t.address, cmp.Or(h.User, t.user), cmp.Or(h.Port, t.port)
-		} else if v.kind != null {
-			given = variable{}
+			h.Address, h.User, h.Port = t.Address, cmp.Or(h.User, t.User), cmp.Or(h.Port, t.Port)
+		} else if v.Kind != document.Null {
+			given = document.Variable{}
 		}
 	}
-	if h.Address == "" && given.kind == null {
-		_, err := parseTarget(h.Name)
-		r.refusal.add(fault.WithHint(r.entry.at.wrap(err), "correct the name, or give its address with ansible_host"))
+	if h.Address == "" && given.Kind == document.Null {
+		_, err := catalog.ParseTarget(h.Name)
+		r.refusal.add(fault.WithHint(r.entry.At.Wrap(err), "correct the name, or give its address with ansible_host"))
 	}
 	if h.Port == 0 {
-		if v := r.get(required, p.port...); v.text != "" {
+		if v := r.get(required, p.Port...); v.Text != "" {
 			var err error
-			if h.Port, err = parsePortValue(v.text); err != nil {
+			if h.Port, err = catalog.ParsePortValue(v.Text); err != nil {
 				r.fail(required, v, err)
 			}
 		}
 	}
 	if h.User == "" {
-		v := r.get(SettingUser, p.user...)
-		if err := checkUser(v.text, p.isSSH()); err != nil {
+		v := r.get(SettingUser, p.User...)
+		if err := catalog.CheckUser(v.Text, p.IsSSH()); err != nil {
 			r.fail(SettingUser, v, err)
 		} else {
-			h.User = v.text
+			h.User = v.Text
 		}
-	} else if err := checkUser(h.User, p.isSSH()); err != nil {
-		r.refusal.add(r.entry.at.errorf("the user of %s cannot be used: %w", show(h.Name), err))
+	} else if err := catalog.CheckUser(h.User, p.IsSSH()); err != nil {
+		r.refusal.add(r.entry.At.Errorf("the user of %s cannot be used: %w", document.Show(h.Name), err))
 	}
 }
 
-func (r *resolver) winrm(h *Host, p *plugin) {
+func (r *resolver) winrm(h *Host, p *ansible.Plugin) {
 	pick := func(winrm, psrp string) string {
-		if p == psrpPlugin {
+		if p == ansible.PSRP {
 			return "ansible_psrp_" + psrp
 		}
 		return "ansible_winrm_" + winrm
@@ -121,9 +124,9 @@ func (r *resolver) winrm(h *Host, p *plugin) {
 		}
 	}
 	if h.WinRMAuth != "certificate" {
-		h.Password, h.PasswordError = r.secret(SettingPassword, p.password)
+		h.Password, h.PasswordError = r.secret(SettingPassword, p.Password)
 	}
-	if path := r.get(SettingWinRMPath, pick("path", "path")).text; path != "" {
+	if path := r.get(SettingWinRMPath, pick("path", "path")).Text; path != "" {
 		h.WinRMPath = "/" + strings.TrimPrefix(path, "/")
 	}
 	if h.Transport == WinRMS {

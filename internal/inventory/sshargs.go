@@ -10,6 +10,10 @@ import (
 	"unicode"
 
 	"github.com/kballard/go-shellquote"
+
+	"github.com/castoff-cli/castoff/internal/inventory/ansible"
+	"github.com/castoff-cli/castoff/internal/inventory/catalog"
+	"github.com/castoff-cli/castoff/internal/inventory/document"
 )
 
 // sshArgs is what the ssh arguments in a host's variables say.
@@ -27,31 +31,31 @@ var (
 	tuningOption = regexp.MustCompile(`(?i)^((Control(Master|Persist|Path)|ServerAlive\w+|TCPKeepAlive|Compression|Connect(Timeout|ionAttempts)|LogLevel)=|Forward(Agent|X11)=no$)`)
 )
 
-func (r *resolver) ssh(h *Host, p *plugin) {
+func (r *resolver) ssh(h *Host, p *ansible.Plugin) {
 	h.Transport = SSH
 	if len(r.vars)+len(r.settings) == 0 {
 		return
 	}
-	h.Password, h.PasswordError = r.secret(SettingPassword, p.password)
-	if h.KeyFile = r.path(SettingKey, p.key...); h.KeyFile != "" {
-		h.KeyFrom = r.get(SettingKey, p.key...).at.String()
+	h.Password, h.PasswordError = r.secret(SettingPassword, p.Password)
+	if h.KeyFile = r.path(SettingKey, p.Key...); h.KeyFile != "" {
+		h.KeyFrom = r.get(SettingKey, p.Key...).At.String()
 	}
 	h.OS = choice(r, SettingOS, shells, "sh, csh, fish, powershell or cmd", "ansible_shell_type")
 
 	// In the order of Ansible's command line, since the first value wins.
-	var sources [5]variable
-	if sources[0] = r.get(SettingSSHOptions, p.proxy...); sources[0].text != "" {
-		sources[0].text = shellquote.Join("-o", "ProxyCommand="+sources[0].text)
+	var sources [5]document.Variable
+	if sources[0] = r.get(SettingSSHOptions, p.Proxy...); sources[0].Text != "" {
+		sources[0].Text = shellquote.Join("-o", "ProxyCommand="+sources[0].Text)
 	}
-	sources[1] = r.get(SettingSSHOptions, sshArgNames[0]...)
-	if choice(r, SettingSSHOptions|SettingHostKeyPolicy, booleans, "true or false", p.hostCheck...) == "no" {
-		sources[2].text = "-o StrictHostKeyChecking=no"
+	sources[1] = r.get(SettingSSHOptions, ansible.SSHArgNames[0]...)
+	if choice(r, SettingSSHOptions|SettingHostKeyPolicy, ansible.Booleans, "true or false", p.HostCheck...) == "no" {
+		sources[2].Text = "-o StrictHostKeyChecking=no"
 	}
-	sources[3] = r.get(SettingSSHOptions, sshArgNames[1]...)
-	sources[4] = r.get(SettingSSHOptions, sshArgNames[2]...)
+	sources[3] = r.get(SettingSSHOptions, ansible.SSHArgNames[1]...)
+	sources[4] = r.get(SettingSSHOptions, ansible.SSHArgNames[2]...)
 	var key [5]argSource
 	for i, v := range sources {
-		key[i] = argSource{v.text, isConfigName(v.name)}
+		key[i] = argSource{v.Text, ansible.IsConfigName(v.Name)}
 	}
 	args, found := r.sshArgs[key]
 	if !found {
@@ -72,7 +76,7 @@ func (r *resolver) ssh(h *Host, p *plugin) {
 	}
 	h.SSHOptions, h.SSHConfig = args.options, args.config
 	h.User, h.Port = cmp.Or(h.User, args.user), cmp.Or(h.Port, args.port)
-	if p == sshPlugin {
+	if p == ansible.SSH {
 		h.User, h.Port = cmp.Or(args.firstUser, h.User), cmp.Or(args.firstPort, h.Port)
 	}
 }
@@ -111,7 +115,7 @@ var flagOptions = map[string]string{
 
 // parse takes what bears on reaching a host, and passes over ssh's other flags.
 func (a *sshArgs) parse(text string) error {
-	words, err := splitWords(text, false)
+	words, err := ansible.SplitWords(text, false)
 	if err != nil {
 		return err
 	}
@@ -154,7 +158,7 @@ func (a *sshArgs) flag(flag byte, value string) (err error) {
 	case implied != "":
 		value = implied
 	case flag == 'F':
-		a.config = expandHome(value)
+		a.config = ansible.ExpandHome(value)
 		return nil
 	case flag == 'o':
 		value = strings.TrimSpace(value)
@@ -174,11 +178,11 @@ func (a *sshArgs) flag(flag byte, value string) (err error) {
 	switch strings.ToLower(keyword) {
 	case "port":
 		var port int
-		port, err = parsePort(value)
+		port, err = catalog.ParsePort(value)
 		a.port = cmp.Or(a.port, port)
 	case "user":
 		user := strings.Trim(value, `"`)
-		a.user, err = cmp.Or(a.user, user), checkUser(user, true)
+		a.user, err = cmp.Or(a.user, user), catalog.CheckUser(user, true)
 	default:
 		a.options = append(a.options, keyword+"="+value)
 	}

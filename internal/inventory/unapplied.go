@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/castoff-cli/castoff/internal/fault"
+	"github.com/castoff-cli/castoff/internal/inventory/ansible"
+	"github.com/castoff-cli/castoff/internal/inventory/document"
 )
 
 // An unappliedSetting is one of Ansible's that can decide the hosts, the account or the route,
@@ -29,9 +30,9 @@ type unappliedSetting struct {
 const hintJump = "give the route with --jump HOST"
 
 var unappliedSettings = []unappliedSetting{
-	{"source", strings.Fields("defaults.precedence ANSIBLE_PRECEDENCE"), "", 0, hintAnsible},
-	{"source", strings.Fields("defaults.yaml_valid_extensions ANSIBLE_YAML_FILENAME_EXT"), "", 0, hintAnsible},
-	{"values", strings.Fields("defaults.hash_behaviour ANSIBLE_HASH_BEHAVIOUR"), "replace", 0, hintAnsible},
+	{"source", strings.Fields("defaults.precedence ANSIBLE_PRECEDENCE"), "", 0, ansible.HintListing},
+	{"source", strings.Fields("defaults.yaml_valid_extensions ANSIBLE_YAML_FILENAME_EXT"), "", 0, ansible.HintListing},
+	{"values", strings.Fields("defaults.hash_behaviour ANSIBLE_HASH_BEHAVIOUR"), "replace", 0, ansible.HintListing},
 	{"ssh", strings.Fields("ssh_connection.ssh_executable ANSIBLE_SSH_EXECUTABLE ansible_ssh_executable"), "ssh /usr/bin/ssh /usr/local/bin/ssh /opt/homebrew/bin/ssh", SettingSSHOptions, hintJump},
 	{"winrm", []string{"ansible_winrm_proxy"}, "none", SettingSSHOptions, hintJump},
 	{"psrp", []string{"ansible_psrp_proxy"}, "none", SettingSSHOptions, hintJump},
@@ -41,65 +42,65 @@ var unappliedSettings = []unappliedSetting{
 var varsPlugins = strings.Fields("defaults.vars_plugins_enabled ANSIBLE_VARS_ENABLED")
 
 // checkUnapplied refuses h if Ansible could reach another machine or account by what castoff cannot apply.
-func (r *resolver) checkUnapplied(h *Host, p *plugin) {
+func (r *resolver) checkUnapplied(h *Host, p *ansible.Plugin) {
 	hasLogin := h.User != "" || r.query.Ignore&SettingUser != 0 || h.Transport == Local
-	if f := r.entry.userFlaw; f != nil && !hasLogin {
+	if f := r.entry.UserFlaw; f != nil && !hasLogin {
 		r.refusal.addFlaw(h.Name, f)
 	}
 	if len(r.vars)+len(r.settings) == 0 {
 		return
 	}
-	source := r.ansible.hasSource
+	source := r.ansible.HasSource
 	for _, u := range unappliedSettings {
-		if r.query.Ignore&u.waived != 0 || u.scope != p.name && (u.scope != "source" || !source) && (u.scope != "values" || !source || r.query.Vars == nil) {
+		if r.query.Ignore&u.waived != 0 || u.scope != p.Name && (u.scope != "source" || !source) && (u.scope != "values" || !source || r.query.Vars == nil) {
 			continue
 		}
 		if v, _ := r.lookup(required, u.names); !isUsual(v, u.usual) {
 			hint := u.hint
-			if usual, _, _ := strings.Cut(u.usual, " "); usual != "" && u.scope == p.name {
+			if usual, _, _ := strings.Cut(u.usual, " "); usual != "" && u.scope == p.Name {
 				hint += fmt.Sprintf("; or, to do without it, write %s=%s in the inventory", u.names[len(u.names)-1], usual)
 			}
 			r.find(&r.refusal, v, "castoff cannot apply it", hint)
 		}
 	}
-	const hintLogin = "add -u USER, or write ansible_user in a plain file; or " + hintAnsible
+	const hintLogin = "add -u USER, or write ansible_user in a plain file; or " + ansible.HintListing
 	if v, _ := r.lookup(required, varsPlugins); source && !hasLogin && !isUsual(v, "host_group_vars ansible.builtin.host_group_vars") {
 		r.find(&r.refusal, v, "castoff runs no plugin, and one may give the user to log in as", hintLogin)
 	}
-	if v := r.vars[vaultFile]; v.kind != null {
-		if v.name = "an encrypted file"; hasLogin {
+	if v := r.vars[ansible.VaultFile]; v.Kind != document.Null {
+		if v.Name = "an encrypted file"; hasLogin {
 			r.find(&r.warnings, v, "it is left out", "")
 		} else {
 			r.find(&r.refusal, v, "it may give the user to log in as", hintLogin)
 		}
 	}
-	if !p.isSSH() && p != localPlugin {
+	if !p.IsSSH() && p != ansible.Local {
 		r.tellOfWindows(h)
 	}
 }
 
-func isUsual(v variable, usual string) bool {
-	words := strings.Fields(strings.ToLower(strings.ReplaceAll(v.text, ",", " ")))
-	return v.kind <= literal && !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(strings.Fields(usual), word) })
+func isUsual(v document.Variable, usual string) bool {
+	words := strings.Fields(strings.ToLower(strings.ReplaceAll(v.Text, ",", " ")))
+	return v.Kind <= document.Literal && !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(strings.Fields(usual), word) })
 }
 
 // find records a remark about v for the current host. It never quotes the value.
-func (r *resolver) find(in *findings, v variable, remark, hint string) {
-	in.addFor(r.entry.name, v.name, remark+hint, func(hosts []string) error {
-		return fault.WithHint(v.at.errorf("%s, for %s: %s", v.name, some(hosts), remark), hint)
+func (r *resolver) find(in *findings, v document.Variable, remark, hint string) {
+	in.addFor(r.entry.Name, v.Name, remark+hint, func(hosts []string) error {
+		return fault.WithHint(v.At.Errorf("%s, for %s: %s", v.Name, document.Some(hosts), remark), hint)
 	})
 }
 
 // tellOfWindows warns of what would explain a failed login or job.
 func (r *resolver) tellOfWindows(h *Host) {
 	for _, name := range []string{"ansible_winrm_kerberos_delegation", "ansible_psrp_negotiate_delegate"} {
-		if v := r.vars[name]; booleans[strings.ToLower(v.text)] == "yes" {
+		if v := r.vars[name]; ansible.Booleans[strings.ToLower(v.Text)] == "yes" {
 			r.find(&r.warnings, v, "castoff delegates no credentials, so the job cannot use them to reach other hosts", "")
 		}
 	}
 	// Older versions of Ansible applied these to Windows hosts too.
 	check := func(unsaid bool, setting string) {
-		if v := r.vars["ansible_ssh_"+setting]; unsaid && v.kind != null {
+		if v := r.vars["ansible_ssh_"+setting]; unsaid && v.Kind != document.Null {
 			r.find(&r.warnings, v, "as in Ansible, it applies only to SSH; for WinRM, set ansible_"+setting, "")
 		}
 	}
@@ -114,57 +115,49 @@ func (r *resolver) checkPlainList(h *Host) {
 	if len(r.settings) == 0 || h.Transport != SSH {
 		return
 	}
-	refuse := func(v variable, s Setting, flag string) {
-		hint := "to apply it, start the list with the line [all]; to do without it, set ANSIBLE_CONFIG=" + os.DevNull
-		if v.at.line == 0 {
-			hint = "to apply it, start the list with the line [all]; to do without it, unset " + v.name
+	refuse := func(v document.Variable, s Setting, flag string) {
+		if v.Text == "" || !ansible.IsConfigName(v.Name) || r.query.Ignore&s != 0 {
+			return
 		}
+		without := "set ANSIBLE_CONFIG=" + os.DevNull
+		if v.At.Line == 0 {
+			without = "unset " + v.Name
+		}
+		hint := "to apply it, start the list with the line [all]; to do without it, " + without
 		if flag != "" {
 			hint = "add " + flag + "; or, " + hint
 		}
-		if v.text != "" && isConfigName(v.name) && r.query.Ignore&s == 0 {
-			r.find(&r.refusal, v, "cannot tell whether it is meant for a plain list", hint)
-		}
+		r.find(&r.refusal, v, "cannot tell whether it is meant for a plain list", hint)
 	}
-	refuseLogin := func(user, port variable) {
-		if h.User == "" && user.text != "" {
-			refuse(user, SettingUser, "-u "+quote(user.text))
-		}
-		if h.Port == 0 && port.text != "" && port.text != "22" {
-			refuse(port, required, "")
-		}
+	if v, _ := r.lookup(required, ansible.SSH.User); h.User == "" {
+		refuse(v, SettingUser, "-u "+document.Quote(v.Text))
 	}
-	user, _ := r.lookup(required, sshPlugin.user)
-	port, _ := r.lookup(required, sshPlugin.port)
-	refuseLogin(user, port)
-	if v, _ := r.lookup(required, connection); v.text != "" && plugins[v.text] != sshPlugin && plugins[v.text] != paramikoPlugin {
+	if v, _ := r.lookup(required, ansible.SSH.Port); h.Port == 0 && v.Text != "22" {
 		refuse(v, required, "")
 	}
-	for _, names := range sshArgNames {
+	if v, _ := r.lookup(required, ansible.Connection); v.Text != "" && !ansible.Plugins[v.Text].IsSSH() {
+		refuse(v, required, "")
+	}
+	for _, names := range ansible.SSHArgNames {
 		v, _ := r.lookup(required, names)
-		if v.text == "" {
-			continue
-		}
 		var args sshArgs
-		if err := args.parse(v.text); err != nil || args.config != "" {
+		if err := args.parse(v.Text); err != nil || args.config != "" || h.Port == 0 && cmp.Or(args.port, 22) != 22 {
 			refuse(v, required, "")
 		}
-		user, port = v, v
-		user.text, port.text = args.user, strconv.Itoa(cmp.Or(args.port, 22))
-		refuseLogin(user, port)
+		if h.User == "" && args.user != "" {
+			refuse(v, SettingUser, "-u "+document.Quote(args.user))
+		}
 		for _, option := range args.options {
 			switch keyword, value, _ := strings.Cut(option, "="); strings.ToLower(keyword) {
 			case "proxyjump":
-				refuse(v, SettingSSHOptions, "--jump "+quote(value))
+				refuse(v, SettingSSHOptions, "--jump "+document.Quote(value))
 			case "proxycommand":
 				refuse(v, SettingSSHOptions, "--jump HOST")
-			case "hostname", "hostkeyalias", "remotecommand":
-				refuse(v, required, "")
 			case "stricthostkeychecking":
-				if booleans[strings.ToLower(value)] == "yes" || strings.EqualFold(value, "ask") {
+				if ansible.Booleans[strings.ToLower(value)] == "yes" || strings.EqualFold(value, "ask") {
 					refuse(v, SettingHostKeyPolicy, "--host-key-policy strict")
 				}
-			case "userknownhostsfile":
+			case "hostname", "hostkeyalias", "remotecommand", "userknownhostsfile":
 				if !noKnownHosts.MatchString(option) {
 					refuse(v, required, "")
 				}

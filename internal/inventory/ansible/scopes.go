@@ -1,0 +1,152 @@
+package ansible
+
+import (
+	"cmp"
+	"encoding/binary"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/castoff-cli/castoff/internal/fault"
+	"github.com/castoff-cli/castoff/internal/inventory/catalog"
+	"github.com/castoff-cli/castoff/internal/inventory/document"
+)
+
+// Scopes applies Ansible's precedence to the variables of hosts.
+type Scopes struct {
+	catalog             *catalog.Catalog
+	groupVars, hostVars []*varsFolder
+	// playbookDir is where Ansible would look for more variables.
+	playbookDir string
+	// inherited holds the variables for each combination of groups.
+	inherited map[string][]document.Variables
+	// hostsOf holds the members of the groups that templates refer to.
+	hostsOf map[*catalog.Group][]*catalog.Entry
+}
+
+// Scopes is called once every inventory has been read. It gives what it can, even with an error.
+func (a *Reader) Scopes(settings Config) (*Scopes, error) {
+	s := &Scopes{catalog: a.Catalog, inherited: map[string][]document.Variables{}, hostsOf: map[*catalog.Group][]*catalog.Entry{}}
+	if settings != nil {
+		s.playbookDir = "."
+	}
+	if v := settings.last("defaults.playbook_dir", "ANSIBLE_PLAYBOOK_DIR"); v.Text != "" {
+		s.playbookDir = ConfigPath(v)
+	}
+	dirs := a.varsDirs
+	var trustErr, groupErr, hostErr error
+	if a.HasSource {
+		if trustErr = a.checkTrust(s.playbookDir); trustErr == nil {
+			dirs = append(slices.Clip(dirs), s.playbookDir)
+		}
+	}
+	s.groupVars, groupErr = varsFolders(dirs, "group_vars")
+	s.hostVars, hostErr = varsFolders(dirs, "host_vars")
+	return s, fault.Join(trustErr, groupErr, hostErr)
+}
+
+// checkTrust holds the current folder's variables to the rule for its ansible.cfg.
+func (a *Reader) checkTrust(dir string) error {
+	if dir != "." || !isWorldWritable(".") || slices.ContainsFunc(a.varsDirs, func(dir string) bool { return SameFile(dir, ".") }) {
+		return nil
+	}
+	for _, name := range []string{"group_vars", "host_vars"} {
+		if _, err := os.Stat(name); err == nil {
+			return fault.Hintf(`to trust it, set ANSIBLE_PLAYBOOK_DIR="$PWD"; to do without it, work in another folder`,
+				"./%s is in a folder that anyone may write to", name)
+		}
+	}
+	return nil
+}
+
+// layers returns the variables of e, weakest first.
+func (s *Scopes) layers(e *catalog.Entry) ([]document.Variables, error) {
+	if !e.InFile {
+		return nil, nil
+	}
+	layers, err := s.inherit(e)
+	if err != nil {
+		return nil, err
+	}
+	layers = append(slices.Clip(layers), e.Vars)
+	for _, f := range s.hostVars {
+		vs, err := f.of(e.Name)
+		if err != nil {
+			return nil, err
+		}
+		layers = append(layers, vs)
+	}
+	return layers, nil
+}
+
+// Fill replaces what is in vars with those variables of e that could be connection variables.
+func (s *Scopes) Fill(vars map[string]document.Variable, e *catalog.Entry) error {
+	clear(vars)
+	layers, err := s.layers(e)
+	for _, vs := range layers {
+		for i := range vs {
+			if strings.HasPrefix(vs[i].Name, "ansible_") {
+				vars[vs[i].Name] = vs[i]
+			}
+		}
+	}
+	return err
+}
+
+// find returns any variable of e, which is null if it is not set.
+func (s *Scopes) find(e *catalog.Entry, name string) (document.Variable, error) {
+	layers, err := s.layers(e)
+	for _, vs := range slices.Backward(layers) {
+		if v, found := vs.Find(name); found {
+			return v, nil
+		}
+	}
+	return document.Variable{}, err
+}
+
+func (s *Scopes) members(g *catalog.Group) []*catalog.Entry {
+	if s.hostsOf[g] == nil {
+		s.hostsOf[g] = g.Members()
+	}
+	return s.hostsOf[g]
+}
+
+// inherit returns the variables of the groups of e, weakest first.
+func (s *Scopes) inherit(e *catalog.Entry) ([]document.Variables, error) {
+	var key []byte
+	for _, g := range e.Groups {
+		key = binary.AppendVarint(key, int64(g.Index))
+	}
+	if layers, found := s.inherited[string(key)]; found {
+		return layers, nil
+	}
+	groups := e.Ancestors()
+	slices.SortFunc(groups, func(a, b *catalog.Group) int {
+		return cmp.Or(cmp.Compare(a.Depth, b.Depth), cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.Name, b.Name))
+	})
+	var layers []document.Variables
+	for _, g := range groups {
+		layers = append(layers, g.Vars)
+	}
+	// The first group is all, whose files are weaker than any other group's, in any folder.
+	for _, part := range [][]*catalog.Group{groups[:1], groups[1:]} {
+		for _, f := range s.groupVars {
+			for _, g := range part {
+				vs, err := f.of(g.Name)
+				if err != nil {
+					return nil, err
+				}
+				layers = append(layers, vs)
+			}
+		}
+	}
+	layers = slices.DeleteFunc(layers, func(vs document.Variables) bool { return len(vs) == 0 })
+	s.inherited[string(key)] = layers
+	return layers, nil
+}
+
+// Text returns a variable of e, with its references filled in.
+func (s *Scopes) Text(v document.Variable, e *catalog.Entry) (string, error) {
+	f := filler{Scopes: s}
+	return f.plain(scoped{v, e})
+}
