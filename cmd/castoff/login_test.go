@@ -140,7 +140,7 @@ func TestSSHConfigIsHonouredOrNamedOnce(t *testing.T) {
 	c.configure("VerifyHostKeyDNS yes\nMatch user u0\n RefuseConnection \"ask the owner\"\n")
 	server := c.simulate(confirmLaunch)
 	k := c.exits(125, launchTrue+" -q -i", c.simulatedHosts(10))
-	if r := k.results(10)["u0@sim"]; r.Outcome != "not_started" || !strings.Contains(r.Error, `config:3: RefuseConnection: "ask the owner"`) || server.Connections() != 9 {
+	if k.expect(&k.stderr, "u0@sim", `config:3: RefuseConnection: "ask the owner"`); server.Connections() != 0 {
 		t.Errorf("%d connections: %s", server.Connections(), k)
 	}
 	if strings.Count(k.stderr.String(), "warning: ") != 1 {
