@@ -77,17 +77,20 @@ func (r *resolver) login(h *Host) string {
 	return ""
 }
 
-func (r *resolver) explainDemand(d demand, cause document.Variable, hosts []string) error {
-	account, flag := d.account, "--as "+document.Quote(d.account)
-	switch account {
-	case "":
-		account, flag = "an account that castoff cannot read", "--as USER"
-	case "root":
-		flag = "--sudo"
+const hintLoginMeant = "if the login's account is meant, add --sudo=false"
+
+func accountFlag(account string) string {
+	if account == "root" {
+		return "--sudo"
 	}
+	return "--as " + document.Quote(account)
+}
+
+func (r *resolver) explainDemand(d demand, cause document.Variable, hosts []string) error {
+	account, flag := cmp.Or(d.account, "an account that castoff cannot read"), accountFlag(cmp.Or(d.account, "USER"))
 	given := r.query.Account
 	if d.windows {
-		return fault.Hintf("add --sudo=false if the login's account is meant, or log in as the other",
+		return fault.Hintf("if the login's account is meant, use --sudo=false",
 			"%s: %s, for %s: it asks to become another account, %s, but on Windows a job runs as the login", cause.At, cause.Name, document.Some(hosts), account)
 	}
 	// Hosts that ask for nothing take root as they would take any --sudo.
@@ -95,14 +98,12 @@ func (r *resolver) explainDemand(d demand, cause document.Variable, hosts []stri
 		flag = limitFlag("", r.asGroup(hosts)) + " " + flag
 	}
 	if given == "" {
-		return fault.Hintf("add "+flag+", or --sudo=false if the login's account is meant",
+		return fault.Hintf("to become "+account+", add "+flag+"\n"+hintLoginMeant,
 			"%s: %s, for %s: it asks to become %s, but the job would run as the login", cause.At, cause.Name, document.Some(hosts), account)
 	}
 	used := "--as " + document.Quote(given)
-	hint := fmt.Sprintf("use %s in place of %s; or, if %s is meant, use %[2]s --sudo=false", flag, used, given)
-	if given == "root" {
-		hint = fmt.Sprintf("use %s in place of --sudo; or, if root is meant, use %s --sudo=false", flag, used)
-	}
+	hint := "to become " + account + ", replace " + accountFlag(given) + " with " + flag +
+		"\nif " + given + " is meant all the same, use " + used + " --sudo=false"
 	return fault.Hintf(hint, "%s: %s, for %s: it asks to become %s, but the job would run as %s", cause.At, cause.Name, document.Some(hosts), account, given)
 }
 

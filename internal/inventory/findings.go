@@ -55,12 +55,12 @@ func (fs *findings) addFlaw(host string, f *catalog.Flaw) {
 	fs.addFor(host, "flaw", f.Text, func(hosts []string) error {
 		var hints []string
 		if f.Omit {
-			hints = append(hints, "add "+limitFlag("!", hosts)+" to do without")
+			hints = append(hints, "to go on without those, add "+limitFlag("!", hosts))
 		}
 		if f.Hint != "" {
 			hints = append(hints, f.Hint)
 		}
-		return fault.WithHint(f.At.Errorf("cannot use %s: %s", document.Some(hosts), f.Text), strings.Join(hints, "; or "))
+		return fault.WithHint(f.At.Errorf("cannot use %s: %s", document.Some(hosts), f.Text), strings.Join(hints, "\n"))
 	})
 }
 

@@ -96,7 +96,7 @@ func (l *limiter) refuseUnchosen(e *catalog.Entry) bool {
 		for _, name := range e.Choice.Groups {
 			names = append(names, document.Show(name))
 		}
-		return fault.Hintf("add "+document.LimitChoices(e.Choice.Groups)+"; commas join several",
+		return fault.Hintf(document.LimitChoices("for the hosts of", e.Choice.Groups)+"\nfor several outputs, put commas between their names",
 			"%s: several outputs could hold hosts: %s", e.Choice.File, strings.Join(names, ", "))
 	})
 	return true

@@ -147,7 +147,7 @@ func (s *selection) loadFolder(dir string) error {
 			s.ansible.Begin(path)
 			bad.add(s.loadFile(path, true))
 		case !slices.ContainsFunc(s.query.Files, func(other string) bool { return ansible.SameFile(path, other) }):
-			s.refusal.add(fault.Hintf(fmt.Sprintf("if it does, add -i %s; if it does not, rename it to end in .md", document.Quote(path)),
+			s.refusal.add(fault.Hintf(fmt.Sprintf("if it lists hosts, add -i %s\nif it does not, rename it to end in .md", document.Quote(path)),
 				"%s: cannot tell whether this lists hosts, since Ansible leaves out every .txt file in a folder", path))
 		}
 	}

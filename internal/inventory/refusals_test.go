@@ -110,6 +110,7 @@ func TestTheAccountMustBeSettled(t *testing.T) {
 		"the login is meant": {root, "-i h", "root", "--sudo=false", "", both},
 		"another account":    {app, "-i h", "app", "--as app", "", both},
 		"root is not app":    {app, "-i h --sudo", "ansible_become_user", "--as app", "--sudo", both},
+		"root all the same":  {app, "-i h --sudo", "app", "--as root --sudo=false", "--sudo", both},
 		"nor is bob":         {app, "-i h --as bob", "ansible_become_user", "--as app", "--as bob", both},
 		"a user alone":       {with("ansible_become_user=app"), "-i h --sudo", "app", "--as app", "--sudo", both},
 		"su's user":          {with("ansible_become=1 ansible_become_method=su ansible_su_user=app"), "-i h", "app", "--as app", "", both},
@@ -250,6 +251,25 @@ func TestNoFileIsLeftOutOrMisread(t *testing.T) {
 		doubts["first is "+empty] = doubt{files: files{"h": "a", "e": empty}, flags: "-i e -i h", says: "no hosts in e"}
 	}
 	expectSettled(t, doubts)
+}
+
+func TestHintsThatAskForAnEdit(t *testing.T) {
+	const config = "[defaults]\nremote_port = 23\n"
+	for _, c := range []struct{ before, hint, after, want string }{
+		{"a\n", "start the list with the line [all]", "[all]\na\n", "a=a:23"},
+		{"alpha:22 beta\n", "on line 1, write beta@alpha:22", "beta@alpha:22\n", "beta@alpha:22"},
+		{"host,Port (SSH)\na,24\n", "call it port", "host,port\na,24\n", "a=a:24"},
+		{"host,Port (SSH)\na,24\n", "add an empty column or field called port", "host,Port (SSH),port\na,24\n", "a"},
+		{"host,Admin user\na,ops\n", "call it user", "host,user\na,ops\n", "a=ops@a"},
+		{"a ansible_ssh_executable=tsh\n", "ansible_ssh_executable=ssh", "a ansible_ssh_executable=ssh\n", "a=a:23"},
+		{"a ansible_connection=winrm ansible_winrm_proxy=p\n", "ansible_winrm_proxy=none", "a ansible_connection=winrm ansible_winrm_proxy=none\n", "a=winrms://a"},
+	} {
+		configure(t, files{"before": c.before, "after": c.after, "ansible.cfg": config})
+		hosts, err := run(t, "-i before")
+		expectError(t, hosts, err, c.hint)
+		hosts, err = run(t, "-i after")
+		expect(t, hosts, err, c.want)
+	}
 }
 
 func TestHostsWithNoResultAreRetried(t *testing.T) {

@@ -58,12 +58,12 @@ func (r *resolver) checkUnapplied(h *Host, p *ansible.Plugin) {
 		if v, _ := r.lookup(required, u.names); !isUsual(v, u.usual) {
 			hint := u.hint
 			if usual, _, _ := strings.Cut(u.usual, " "); usual != "" && u.scope == p.Name {
-				hint += fmt.Sprintf("; or, to do without it, write %s=%s in the inventory", u.names[len(u.names)-1], usual)
+				hint += fmt.Sprintf("\nto do without it, give those hosts the variable %s=%s", u.names[len(u.names)-1], usual)
 			}
 			r.find(&r.refusal, v, "castoff cannot apply it", hint)
 		}
 	}
-	const hintLogin = "add -u USER, or write ansible_user in a plain file; or " + ansible.HintListing
+	const hintLogin = "to say who logs in, add -u USER\nor " + ansible.HintListing
 	if v, _ := r.lookup(required, varsPlugins); source && !hasLogin && !isUsual(v, "host_group_vars ansible.builtin.host_group_vars") {
 		r.find(&r.refusal, v, "castoff runs no plugin, and one may give the user to log in as", hintLogin)
 	}
@@ -123,9 +123,9 @@ func (r *resolver) checkPlainList(h *Host) {
 		if v.At.Line == 0 {
 			without = "unset " + v.Name
 		}
-		hint := "to apply it, start the list with the line [all]; to do without it, " + without
+		hint := "to apply it, start the list with the line [all]\nto do without it, " + without
 		if flag != "" {
-			hint = "add " + flag + "; or, " + hint
+			hint = "to settle it, add " + flag + "\n" + hint
 		}
 		r.find(&r.refusal, v, "cannot tell whether it is meant for a plain list", hint)
 	}

@@ -79,11 +79,11 @@ func Quote(word string) string {
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
-// LimitChoices offers each of names as a limit.
-func LimitChoices(names []string) string {
-	var flags []string
+// LimitChoices is a hint with a line for each of names as a limit.
+func LimitChoices(purpose string, names []string) string {
+	var lines []string
 	for _, name := range names {
-		flags = append(flags, "--limit "+Quote(name))
+		lines = append(lines, purpose+" "+Show(name)+", add --limit "+Quote(name))
 	}
-	return strings.Join(flags, " or ")
+	return strings.Join(lines, "\n")
 }

@@ -95,8 +95,11 @@ func (r *Record) locateByName(name, host, other field) (field, field, *catalog.F
 }
 
 func (r *Record) either(a, b field) *catalog.Flaw {
+	choose := func(f field) string {
+		return "for the machines in " + document.Show(f.heading) + ", add --address-column " + document.Quote(f.heading)
+	}
 	return &catalog.Flaw{At: r.at, Text: fmt.Sprintf("the address could be in %s or in %s", document.Show(a.heading), document.Show(b.heading)),
-		Hint: fmt.Sprintf("add --address-column %s or --address-column %s", document.Quote(a.heading), document.Quote(b.heading))}
+		Hint: choose(a) + "\n" + choose(b)}
 }
 
 // missing is the flaw of a record whose address has no value.
@@ -107,7 +110,7 @@ func (r *Record) missing(address field) *catalog.Flaw {
 	}
 	for _, other := range r.fields {
 		if other.holdsIP() || (other.role == roleAddress || other.role == roleHost && !other.carrier) && hasValue(other) {
-			f.Hint = "add --address-column " + document.Quote(other.heading) + " to take every address from there"
+			f.Hint = "to take every address from another column, add --address-column " + document.Quote(other.heading)
 			break
 		}
 	}

@@ -102,7 +102,7 @@ func (r *Record) row(address, name field) Row {
 		case f.like == rolePort && protocol.MatchString(f.heading):
 			w.Flaw = cmp.Or(w.Flaw, r.unreadPort(f))
 		case f.like == roleUser && couldBeUser(f.text) && !strings.Contains(f.text, " "):
-			w.userFlaw = &catalog.Flaw{At: r.at, Text: "cannot tell whether " + document.Show(f.heading) + " holds the user to log in as", Hint: "if it does, call it user; or add -u USER"}
+			w.userFlaw = &catalog.Flaw{At: r.at, Text: "cannot tell whether " + document.Show(f.heading) + " holds the user to log in as", Hint: "if it holds the login, call it user; otherwise, add -u USER"}
 		}
 	}
 	return w

@@ -62,7 +62,7 @@ func AddOutputs(t *table.Reader, file string, root document.Node, isNamed func(s
 	if len(likely)+len(named) == 0 {
 		hint := "an output must be an address, or a list or map of addresses or of objects with an address"
 		if words != nil {
-			hint = "if one of these is a host's name, add " + document.LimitChoices(words)
+			hint = document.LimitChoices("for the host named in", words)
 		}
 		return fault.WithHint(document.Place{File: file}.Errorf("no output holds hosts"), hint)
 	}
