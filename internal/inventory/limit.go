@@ -25,6 +25,8 @@ type limiter struct {
 	// results is the last file of results, and unreported marks the hosts that it does not mention.
 	results    string
 	unreported []bool
+	// firstSelected is how many hosts the command that wrote the results had, or 0 if they do not say.
+	firstSelected int
 }
 
 // A term is one part of a limit.
@@ -65,7 +67,7 @@ func (s *selection) narrow() []*catalog.Entry {
 	}
 	selected = slices.DeleteFunc(selected, l.refuseUnchosen)
 	l.checkNames(selected)
-	l.tellOfUnreported(selected)
+	s.refusal.add(fault.Field("Limits", l.checkUnreported(selected, len(candidates))))
 	return selected
 }
 

@@ -3,6 +3,7 @@ package inventory
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/castoff-cli/castoff/internal/fault"
@@ -70,6 +71,8 @@ func (l *limiter) readResults(file, text string) ([]*catalog.Entry, error) {
 	type job struct{ host, name string }
 	var jobs []job
 	redo := map[job]bool{}
+	// status has no line for a host with no run to show. Other commands have one for every host.
+	forEveryHost := false
 	err := document.ReadJSON(file, text, func(n document.Node) error {
 		records := []document.Node{n}
 		if n.Kind == document.List {
@@ -91,6 +94,8 @@ func (l *limiter) readResults(file, text string) ([]*catalog.Entry, error) {
 			case record.Has("address") && field("outcome")+field("state")+field("error") == "":
 				return fault.WithHint(record.At(file).Errorf("this lists hosts, not results"), "give it to -i")
 			}
+			selected, _ := strconv.Atoi(field("selected")) // Earlier releases do not say.
+			l.firstSelected, forEveryHost = max(l.firstSelected, selected), forEveryHost || selected > 0 || field("outcome") != ""
 			// An error that named no job is settled by any later answer.
 			delete(redo, job{host: j.host})
 			redo[j], jobs = byOutcome || byState || field("error") != "", append(jobs, j)
@@ -126,7 +131,7 @@ func (l *limiter) readResults(file, text string) ([]*catalog.Entry, error) {
 	}
 	// A client that was killed leaves whole lines, but not all of them.
 	for _, e := range l.catalog.Hosts {
-		if l.unreported[e.Index] = !reported[e]; !reported[e] {
+		if l.unreported[e.Index] = forEveryHost && !reported[e]; l.unreported[e.Index] {
 			hosts = append(hosts, e)
 		}
 	}
@@ -137,14 +142,21 @@ func (l *limiter) readResults(file, text string) ([]*catalog.Entry, error) {
 	return hosts, nil
 }
 
-func (l *limiter) tellOfUnreported(selected []*catalog.Entry) {
+// checkUnreported refuses hosts with no result, if the first command cannot have selected them all.
+func (l *limiter) checkUnreported(selected []*catalog.Entry, candidates int) error {
 	var names []string
 	for _, e := range selected {
 		if l.unreported[e.Index] {
 			names = append(names, e.Name)
 		}
 	}
-	if names != nil && l.refusal.all == nil {
-		l.query.Warn("--limit: " + l.results + " has no result for " + document.Some(names) + ", which it therefore selects")
+	if names == nil || l.firstSelected == 0 || candidates <= l.firstSelected {
+		return nil
 	}
+	hint := "repeat that command's --limit"
+	if len(names) <= 10 {
+		hint += ", or add --limit " + "'!" + strings.Join(names, ",!") + "'"
+	}
+	return fault.Hintf(hint, "--limit: %s is from a command that selected only %d hosts, so it does not say whether to try %s",
+		l.results, l.firstSelected, document.Some(names))
 }

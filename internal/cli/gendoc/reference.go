@@ -34,6 +34,7 @@ func reference(w writer) {
 		{"`dir`, `files`, `bytes`", "From `fetch`: the host's folder on this machine, and how much was copied into it."},
 		{"`os`, `system`, `notes`", "From `check`: the kind of host, its system, and what could kill a job there."},
 		{"`probes`", "From `check --full`: a list of objects with `name`, `result` (`ok`, `failed` or `not_tried`) and `detail`."},
+		{"`selected`", "How many hosts the command selected, by which `--limit @FILE` knows of missing results. `status` lacks it, and with one host only `run` has it."},
 		{"`error`, `hint`", "Why castoff could not finish on this host, and what to do. They are not set for a job that fails, or for a `run` that is interrupted after the launch is confirmed."},
 	})
 	w.paragraph("With `logs` or `--follow`, each line of the log comes first as an object of its own, with `host`, `name` and `log`. `log` keeps its newline, so joining the values gives the log. A line that is not UTF-8 has `log_base64` instead, and one longer than 64 KiB comes in pieces. The host's result follows its last line, and has neither field.")

@@ -46,11 +46,15 @@ type object struct {
 
 	Outputs map[string]string `json:"outputs,omitempty"`
 	*fetched
+	Selected int `json:"selected,omitempty"`
 }
 
 // appendObjects appends an object for each of a result's runs, or one if it has none.
 func (r *Reporter) appendObjects(out []byte, result work.Result) []byte {
 	base := object{Host: r.Hosts[result.Index].Name, Name: r.Job, Outcome: result.Outcome}
+	if r.Launches || r.Shows != Table && !r.alone() {
+		base.Selected = len(r.Hosts)
+	}
 	// A launch that was confirmed before the interrupt is done, and -l @FILE must not pick it again.
 	if result.Err != nil && (!cutShort(result) || !confirmed(result) || result.CancelErr != nil) {
 		base.Error, base.Hint = r.trouble(result), r.hint(result)
