@@ -57,7 +57,7 @@ func TestFormatOfRebootsOpensWhole(t *testing.T) {
 		t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
 	}
 
-	for _, step := range [][2]string{{"awaiting", "1.1\n"}, {"hook-gone", "1\n"}} {
+	for _, step := range [][2]string{{"awaiting", "1.1\n"}, {"hook-gone", "1.1\n"}} {
 		if _, err := h.Stop(t.Context(), Ref{Name: step[0]}, 0); err != nil {
 			t.Fatal(err)
 		}

@@ -3,13 +3,16 @@
 // probe/ has the payloads of castoff check --full.
 package scripts
 
-import "embed"
+import (
+	"embed"
+	"io/fs"
+)
 
 //go:embed sh powershell probe
 var files embed.FS
 
 // Source returns the text of one file of a host program, such as
-// "sh/launch.sh". The files are no interface: their names and contents change
+// "sh/launch/launch.sh". The files are no interface: their names and contents change
 // between releases. It panics if there is no such file.
 func Source(name string) string {
 	text, err := files.ReadFile(name)
@@ -30,6 +33,20 @@ func List(folder string) (names []string) {
 		if !entry.IsDir() {
 			names = append(names, folder+"/"+entry.Name())
 		}
+	}
+	return names
+}
+
+// Below is List for a folder and all the folders in it.
+func Below(folder string) (names []string) {
+	err := fs.WalkDir(files, folder, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			names = append(names, name)
+		}
+		return err
+	})
+	if err != nil {
+		panic(err)
 	}
 	return names
 }

@@ -12,14 +12,6 @@ import (
 // enter is the program that has Call.As take a call. The call itself is then like any login's.
 const enter protocol.Verb = "enter"
 
-func enterFiles(req map[string]string) selection {
-	kept := "call session sudo enter reply handover"
-	if req["wraps"] != "" {
-		kept = "call session sudo enter wrapper"
-	}
-	return selection{passed: []string{"shell", "system", "process"}, kept: strings.Fields(kept)}
-}
-
 // enterFields is the request for enter. Either a call of callBytes follows it, or it wraps a launcher.
 func enterFields(c *protocol.Call, callBytes int, wraps bool) []protocol.Field {
 	return []protocol.Field{
@@ -54,16 +46,15 @@ func (in *input) sendAs(c *protocol.Call) {
 }
 
 // wrapAs returns the text of a launcher that has Call.As run the plain one.
-func wrapAs(c protocol.Call, launcher string) string {
+func wrapAs(c protocol.Call, launcher string) (string, error) {
 	c.Mark = fmt.Sprintf("%.8x", sha256.Sum256([]byte(launcher)))
-	request := enterFields(&c, 0, true)
+	code, err := shrunkProgram(enter, enterFields(&c, 0, true), "wrap")
 	var fromHost strings.Builder
 	for _, v := range c.Job.Env {
 		if v.FromHost {
 			fmt.Fprintf(&fromHost, ` ${%[1]s+"%[1]s=$%[1]s"}`, v.Name)
 		}
 	}
-	return "{\nset --" + fromHost.String() + "\n" + program(enter, request) +
-		"castoff_request=" + quoteASCII(assignments(request)) + "\ncastoff_launcher=" + quote(launcher) + "\n" +
-		strings.TrimSuffix(begin(enter), "\n") + " \"$@\"\n}\n"
+	return "{\nset --" + fromHost.String() + "\n" + code + "castoff_launcher=" + quote(launcher) +
+		"\neval \"$castoff_program\"\nwrap \"$@\"\n}\n", err
 }

@@ -16,20 +16,14 @@ import (
 // A supervisor can answer before the launcher's timer has run its first command. A
 // timer that missed its end would hold the launch for --start-timeout, and then fail it.
 func TestALaunchersTimerCanBeEndedAtOnce(t *testing.T) {
-	endsInEveryShell(t, "standalone", `proc=1 req_start_timeout=12000 req_run=run
+	endsInEveryShell(t, "standalone/reply", `proc=1 req_start_timeout=12000 req_run=run
 		is_child() { :; } # It takes long enough to hide the race.
 		n=0; while [ $((n += 1)) -le 50 ]; do (start_timer); done`)
 }
 
-// A queued supervisor that waited for it would never start its payload.
-func TestATickerThatCannotBeLookedAtIsNotWaitedFor(t *testing.T) {
-	endsInEveryShell(t, "doze", `look_up() { return 2; }
-		start_ticker 12000 >/dev/null 2>&1; sleeper=$ticker; end_ticker; kill "$sleeper"`)
-}
-
 // Linux can leave a new child stopped if its group was stopped and continued during the fork.
 func TestAStopWakesAHelperThatItsSupervisorWaitsFor(t *testing.T) {
-	endsInEveryShell(t, "system record freeze stop", `read_system; r_boot=$boot
+	endsInEveryShell(t, "core/system core/record cleanup/sweep verbs/stop/end", `read_system; r_boot=$boot
 		setsid sh -c 'sh -c "echo \$\$ >helper; kill -s STOP \$\$"; echo >concluded' >/dev/null 2>&1 &
 		until [ -s helper ] && read -r pid <helper && look_up "$pid" && [ "$p_state" = T ]; do sleep_for 1; done
 		look_up $! && r_supervisor="$! $p_start"
@@ -39,7 +33,7 @@ func TestAStopWakesAHelperThatItsSupervisorWaitsFor(t *testing.T) {
 
 // A shutdown can catch a subshell between its start and its first command.
 func TestAShieldedCommandRunsOnceThoughItsShellIsKilled(t *testing.T) {
-	endsInEveryShell(t, "attempts", `shield_helpers() {
+	endsInEveryShell(t, "features/retries/attempts", `shield_helpers() {
 			for signal in TERM HUP; do
 				if mkdir "$signal"; then read -r pid _ </proc/self/stat && kill -s "$signal" "$pid"; fi
 			done
@@ -53,9 +47,10 @@ func TestAShieldedCommandRunsOnceThoughItsShellIsKilled(t *testing.T) {
 // endsInEveryShell runs lines that use the functions of some files, and that must end silently within a minute.
 func endsInEveryShell(t *testing.T, files, lines string) {
 	var program strings.Builder
-	for _, name := range strings.Fields("variables shell clock process alarm " + files) {
-		program.WriteString(source(name) + "\n")
+	for _, name := range strings.Fields("core/request core/shell core/clock core/process supervise/timer " + files) {
+		program.WriteString(assemble("sh/" + name + ".sh"))
 	}
+	program.WriteString(shelter(variablesOf(program.String())))
 	program.WriteString(lines + "\necho ended\n")
 	for _, shell := range [][]string{{"dash"}, {"bash", "--posix"}, {"busybox", "sh"}, {"mksh"}} {
 		t.Run(shell[0], func(t *testing.T) {

@@ -17,61 +17,16 @@ const (
 	appendBytes = 16 << 10
 	// batchPaths keeps a mkdir or chmod within the limit on all arguments.
 	batchPaths = 50
-	// manyFiles is the most whose steps travel inside the request, and how many
-	// the host writes between two signs of life.
-	manyFiles = 200
+	// smallFile is the size up to which a printf costs the host less than a fork of dd.
+	smallFile = 2 << 10
+	// batchFiles is how many the host writes between two signs of life. Each batch is
+	// in braces, since a shell runs a list of commands by recursion.
+	batchFiles = 200
 )
 
-// manifest returns the function write_files, whose steps are in files.sh and upload.sh,
-// and the contents that did not fit in room bytes. Those follow the request.
+// manifest returns the function write_files, whose steps are in launch/files.sh and
+// features/upload. It holds the small files, and room bytes of others. The rest follow the request.
 func manifest(job *protocol.Job, room int, word func(string) string) (text string, rest [][]byte) {
-	text, rest = steps(job.Script, job.Files, word, func(data []byte) bool {
-		if len(data) > room {
-			return false
-		}
-		room -= len(data)
-		return true
-	})
-	return "write_files() {\n:\n" + text + "}\n", rest
-}
-
-// A longManifest is for many files. Its steps follow the request too, and hold
-// the small files, which then cost the host no fork.
-type longManifest struct {
-	// large holds the other contents, which go before the steps.
-	large [][]byte
-	// parts make the steps as they are sent, so that a fleet does not hold a copy for each host.
-	parts     []func() []byte
-	stepBytes int
-}
-
-func newLongManifest(job *protocol.Job) (m longManifest) {
-	add := func(script *protocol.File, files []protocol.File, last string) {
-		text, rest := steps(script, files, quote, isSmall)
-		m.large, m.stepBytes = append(m.large, rest...), m.stepBytes+len(text)+len(last)
-		m.parts = append(m.parts, func() []byte {
-			text, _ := steps(script, files, quote, isSmall)
-			return []byte(text + last)
-		})
-	}
-	for files := range slices.Chunk(job.Files, manyFiles) {
-		add(nil, files, "reply busy 0\n")
-	}
-	add(job.Script, nil, "written=\n")
-	return m
-}
-
-func (m longManifest) text() string {
-	return fmt.Sprintf("write_files() { follow_steps %d; }\n", m.stepBytes)
-}
-
-// isSmall reports whether printf writes data for less than a fork of dd costs.
-func isSmall(data []byte) bool {
-	return len(data) <= 2*appendBytes && len(format(data))-len(data) <= appendBytes/2
-}
-
-// steps writes the script, if there is one, and the files. It returns the contents that it does not hold.
-func steps(script *protocol.File, files []protocol.File, word func(string) string, holds func([]byte) bool) (text string, rest [][]byte) {
 	var writes strings.Builder
 	var folders, executables []string
 	add := func(path string, f *protocol.File) {
@@ -85,7 +40,8 @@ func steps(script *protocol.File, files []protocol.File, word func(string) strin
 		switch {
 		case len(f.Data) == 0:
 			fmt.Fprintf(&writes, "append_file %s ''\n", path)
-		case holds(f.Data):
+		case len(f.Data) <= max(room, smallFile):
+			room -= len(f.Data)
 			for piece := range slices.Chunk(f.Data, appendBytes) {
 				fmt.Fprintf(&writes, "append_file %s '%s'\n", path, format(piece))
 			}
@@ -94,13 +50,15 @@ func steps(script *protocol.File, files []protocol.File, word func(string) strin
 			fmt.Fprintf(&writes, "extract_file %s %d\n", path, len(f.Data))
 		}
 	}
-	if script != nil {
-		add("script/"+script.Path, script)
+	if job.Script != nil {
+		add("script/"+job.Script.Path, job.Script)
 	}
-	for i := range files {
-		add("files/"+files[i].Path, &files[i])
+	for i := range job.Files {
+		if add("files/"+job.Files[i].Path, &job.Files[i]); (i+1)%batchFiles == 0 {
+			writes.WriteString("reply busy 0\n}\n{\n:\n")
+		}
 	}
-	return batches("make_folders", folders) + writes.String() + batches("make_executable", executables), rest
+	return "write_files() {\n{\n:\n" + batches("make_folders", folders) + writes.String() + batches("make_executable", executables) + "}\n}\n", rest
 }
 
 func batches(step string, paths []string) string {

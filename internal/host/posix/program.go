@@ -1,7 +1,7 @@
 package posix
 
 import (
-	"regexp"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -11,84 +11,69 @@ import (
 	"github.com/castoff-cli/castoff/scripts"
 )
 
-// A selection names the files of scripts/sh that a call needs. It is sent no
-// others, since the host parses them all.
-type selection struct {
-	// passed is what a second shell gets too: the supervisor's, or root's.
-	passed []string
-	kept   []string
-}
-
-// selectFiles takes the request's values by field name. A file that depends on
-// one may be called only where the sh has tested that field.
-func selectFiles(verb protocol.Verb, req map[string]string, standalone bool) selection {
-	if verb == enter {
-		return enterFiles(req)
+// A call gets the folders of scripts/sh that these two tables name, and the core.
+var (
+	verbFolders = map[protocol.Verb]string{
+		protocol.Launch:  "launch supervise cleanup features/session",
+		protocol.Inspect: "verbs verbs/status",
+		protocol.Wait:    "verbs verbs/wait",
+		protocol.Logs:    "verbs verbs/logs verbs/wait features/size",
+		protocol.Stop:    "verbs verbs/stop cleanup features/hook",
+		protocol.Cancel:  "verbs verbs/stop",
+		protocol.Remove:  "verbs verbs/remove features/hook",
+		protocol.Values:  "verbs verbs/output",
+		protocol.Fetch:   "verbs verbs/fetch verbs/output features/size",
+		protocol.Survey:  "verbs/check features/session",
+		enter:            "features/as features/sudo features/session",
 	}
-	var s selection
-	add := func(when bool, passed, kept string) {
-		if when {
-			s.passed, s.kept = append(s.passed, strings.Fields(passed)...), append(s.kept, strings.Fields(kept)...)
+	// A field brings its folders when it is not empty, "0" or "auto". The sh calls into them only under a test of that field.
+	fieldFolders = map[string]string{
+		"older_than": "cleanup",
+		"once":       "features/once",
+		"queues":     "features/queue",
+		"replaces":   "verbs/stop",
+		"stops":      "features/stop",
+		"ready":      "features/ready verbs/wait",
+		"time_limit": "features/limits",
+		"idle_limit": "features/limits features/size",
+		"log_limit":  "features/limits features/size",
+		"attempts":   "features/retries features/size",
+		"reboots":    "features/reboot features/hook",
+		"sudo":       "features/sudo",
+		"detach":     "features/detach",
+		"upload":     "features/upload features/size",
+		"login":      "features/command",
+		"program":    "features/command",
+		"cwd":        "features/command",
+		"special":    "features/command",
+	}
+)
+
+// selectFiles takes the request's values by field name. In a generated launcher, a file
+// of standalone/ takes the place of the core's file with the same name.
+func selectFiles(verb protocol.Verb, req map[string]string, standalone bool) (files []string) {
+	folders := strings.Fields("core " + verbFolders[verb])
+	for field, more := range fieldFolders {
+		if !slices.Contains([]string{"", "0", "auto"}, req[field]) {
+			folders = append(folders, strings.Fields(more)...)
 		}
 	}
-	add(true, "shell system process", "")
-	add(standalone, "", "standalone")
-	add(!standalone, "", "reply")
-	add(verb == protocol.Survey, "", "session survey")
-	add(verb != protocol.Survey, "clock record observe", "call directory")
-	add(verb != protocol.Survey && verb != protocol.Remove, "", "ending queue")
-
-	add(verb == protocol.Inspect, "", "pick mtime inspect places")
-	add(verb == protocol.Wait, "", "pick watch look")
-	add(verb == protocol.Logs, "", "pick watch size parts seek logs")
-	add(verb == protocol.Values, "", "pick retained values")
-	add(verb == protocol.Fetch, "", "pick retained values size fetch")
-	add(req["outputs"] != "" && !standalone, "", "outputs")
-	add(verb == protocol.Cancel, "", "pick cancel change")
-	add(verb == protocol.Stop, "", "pick cancel change stop tree closure freeze sweep prune retain leftovers closures")
-	add(verb == protocol.Remove, "", "pick lock tree closure retained remove")
-	add(req["older_than"] != "", "", "ending mtime expire retain")
-
-	add(verb == protocol.Stop || verb == protocol.Remove, "", "stray unhook")
-	add(req["stops"] != "", "marks spare", "")
-	add(req["stops"] != "" && verb != protocol.Remove, "chase", "")
-
-	if verb == protocol.Launch {
-		add(true, "supervise alarm heartbeat relay payload conclude", "lock session methods digest claim files detach confirm launch")
-		add(true, "tree closure freeze sweep prune retain", "")
-		add(req["cwd"] != "", "", "workdir")
-		add(req["client"] != "", "", "retry")
-		add(req["upload"] != "", "", "size upload")
-		add(req["once"] != "", "flush", "")
-		add(req["sudo"] != "", "root_values", "")
-		add(req["time_limit"] != "0", "limit", "")
-		add(req["attempts"] != "", "attempts size log_end", "")
-		add(req["reboots"] != "", "vault owner errands hook unhook call", "rebootable")
-		add(req["idle_limit"] != "", "limit size log_end idle", "")
-		add(req["log_limit"] != "", "size parts rotate", "")
-		add(req["log_limit"] != "" && req["ready"] == "log", "ready_parts", "")
-		add(req["special"] != "", "special", "")
-		add(req["program"] != "", "program", "")
-		add(req["login"] != "", "login", "")
-		add(req["detach"] != "auto", "", "forced")
-		add(req["group"] != "", "queue turn", "group")
-		add(req["if_running"] == "queue", "queue turn", "")
-		add(req["if_running"] == "replace", "queue turn", "cancel stop replace")
-		add(req["client"] != "" && slices.Contains(s.passed, "turn"), "doze", "")
-		add(req["client"] != "" && req["group"] != "", "", "grouped")
-		add(req["ready"] != "", "", "watch ready")
-		add(req["ready"] == "file", "ready_file", "")
-		add(req["ready"] == "port", "ready_port", "")
-		add(req["ready"] == "cmd", "", "ready_cmd")
+	slices.Sort(folders)
+	for _, folder := range slices.Compact(folders) {
+		files = append(files, scripts.List("sh/"+folder)...)
 	}
-	if req["sudo"] != "" && verb != protocol.Survey {
-		// Root's shell may be asked to run any function.
-		s = selection{passed: slices.Concat(s.passed, s.kept, []string{"sudo"})}
+	if standalone {
+		for _, file := range scripts.List("sh/standalone") {
+			files[slices.Index(files, "sh/core/"+path.Base(file))] = file
+		}
 	}
-	slices.Sort(s.passed)
-	s.passed = slices.Compact(s.passed)
-	s.kept = slices.DeleteFunc(s.kept, func(name string) bool { return slices.Contains(s.passed, name) })
-	return s
+	return files
+}
+
+// isPassed says that a second shell gets the file too. A supervisor needs neither the
+// launcher nor a verb, but root's shell may be asked to run any function.
+func isPassed(file string, req map[string]string) bool {
+	return req["sudo"] != "" || !strings.HasPrefix(file, "sh/launch/") && !strings.HasPrefix(file, "sh/verbs/")
 }
 
 var programs sync.Map
@@ -96,11 +81,19 @@ var programs sync.Map
 // program returns the lines of sh that bring the host program for a call. They
 // leave in castoff_program what [begin] then evaluates.
 func program(verb protocol.Verb, request []protocol.Field) string {
-	s := selectFiles(verb, valuesOf(request), false)
+	req := valuesOf(request)
+	files := selectFiles(verb, req, false)
 	// A fleet's first launches all arrive here at once, and share the work.
-	build, _ := programs.LoadOrStore(string(verb)+strings.Join(s.passed, " ")+"/"+strings.Join(s.kept, " "), sync.OnceValue(func() string {
-		passed, kept := assemble(s.passed), assemble(s.kept)
-		return "castoff_program=" + quote(passed+shelter(request, false, passed+kept)) + "\n" + kept
+	build, _ := programs.LoadOrStore(string(verb)+req["sudo"]+strings.Join(files, " "), sync.OnceValue(func() string {
+		var passed, kept string
+		for _, file := range files {
+			if isPassed(file, req) {
+				passed += assemble(file)
+			} else {
+				kept += assemble(file)
+			}
+		}
+		return "castoff_program=" + quote(passed+shelter(variablesOf(passed+kept))) + "\n" + kept
 	}))
 	return build.(func() string)()
 }
@@ -118,70 +111,66 @@ func begin(verb protocol.Verb) string {
 	return "eval \"$castoff_program\"\nmain verb_" + string(verb) + "\n"
 }
 
-func source(name string) string { return scripts.Source("sh/" + name + ".sh") }
-
-func assemble(names []string) string {
+// assemble joins files without their indentation, comment lines and declarations. shelter
+// empties the variables instead, and ksh93 has no local.
+func assemble(files ...string) string {
 	var text strings.Builder
-	for _, name := range names {
-		text.WriteString(minify(source(name)))
+	for _, file := range files {
+		for line := range strings.Lines(scripts.Source(file)) {
+			if code := strings.TrimLeft(line, "\t"); code != "\n" && code[0] != '#' && declaredBy(line) == nil {
+				text.WriteString(code)
+			}
+		}
 	}
 	return text.String()
 }
 
-var hereDocument = regexp.MustCompile(`<<(-?)['"]?(\w+)`)
-
-// minify drops comment lines and indentation, except from here-documents.
-func minify(source string) string {
-	var text strings.Builder
-	var tabs, end string
-	for line := range strings.Lines(source) {
-		if end != "" {
-			if line = strings.TrimLeft(line, tabs); line == end {
-				end = ""
-			}
-			text.WriteString(line)
-			continue
-		}
-		if line = strings.TrimLeft(line, " \t"); line == "\n" || line[0] == '#' {
-			continue
-		}
-		if strings.Contains(line, "<<") {
-			if found := hereDocument.FindStringSubmatch(line); found != nil {
-				tabs, end = strings.ReplaceAll(found[1], "-", "\t"), found[2]+"\n"
-			}
-		}
-		text.WriteString(line)
+// declaredBy returns the variables of a declaration: local, or empty assignments outside any function.
+func declaredBy(line string) (names []string) {
+	if locals, ok := strings.CutPrefix(line, "\tlocal "); ok {
+		return strings.Fields(locals)
 	}
-	return text.String()
+	for word := range strings.FieldsSeq(line) {
+		name, ok := strings.CutSuffix(word, "=''")
+		if !ok || line[0] == '\t' {
+			break
+		}
+		names = append(names, name)
+	}
+	return names
 }
 
-// shelter lists the variables that the code names, and calls shelter in shell.sh.
-func shelter(request []protocol.Field, standalone bool, code string) string {
-	names := declared(source("variables"))
-	if standalone {
-		// For user data, bytes are dearer than a fork: standalone.sh finds the lower-case ones itself.
-		names = slices.DeleteFunc(names, func(name string) bool { return name == strings.ToLower(name) })
-		return `castoff_variables="` + strings.Join(names, " ") + "\"\nshelter 1\nset +u\n"
-	}
-	named := map[string]bool{}
-	for _, word := range strings.FieldsFunc(code, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		named[word] = true
-	}
-	// The upper-case ones are for the commands that it runs.
-	names = slices.DeleteFunc(names, func(name string) bool { return name == strings.ToLower(name) && !named[name] })
-	for _, f := range request {
-		names = append(names, "req_"+f.Name)
-	}
-	return `castoff_variables="` + strings.Join(names, " ") + "\"\nshelter \"${" + strings.Join(names, "+1}${") + "+1}\"\n"
-}
-
-// declared reads declarations, which are empty assignments and comments.
-func declared(text string) (names []string) {
-	for line := range strings.Lines(text) {
-		line, _, _ = strings.Cut(line, "#")
-		for _, word := range strings.Fields(line) {
-			names = append(names, strings.TrimSuffix(word, "=''"))
+// declared holds the shared and the local variables of every folder.
+var declared = sync.OnceValue(func() map[string]bool {
+	names := map[string]bool{}
+	for _, file := range scripts.Below("sh") {
+		for line := range strings.Lines(scripts.Source(file)) {
+			for _, name := range declaredBy(line) {
+				names[name] = true
+			}
 		}
 	}
 	return names
+})
+
+// variablesOf returns the variables and fields that code names. The upper-case ones are
+// for the commands that it runs, and always count.
+func variablesOf(code string) (names []string) {
+	for word := range strings.FieldsFuncSeq(code, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if declared()[word] || strings.HasPrefix(word, "req_") {
+			names = append(names, word)
+		}
+	}
+	for name := range declared() {
+		if name == strings.ToUpper(name) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// shelter calls shelter in core/request.sh.
+func shelter(variables []string) string {
+	return `castoff_variables="` + strings.Join(variables, " ") + "\"\nshelter\n"
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/castoff-cli/castoff/internal/host/posix/shrink"
 	"github.com/castoff-cli/castoff/internal/host/protocol"
 	"github.com/castoff-cli/castoff/internal/test/host/need"
 )
@@ -42,21 +44,34 @@ func (v variant) String() string {
 	return fmt.Sprintf("%s %v standalone=%t", v.verb, v.req, v.standalone)
 }
 
-func (v variant) files() selection { return selectFiles(v.verb, v.values(), v.standalone) }
+// files returns the names of those that are sent, and of those that a second shell gets too.
+func (v variant) files() (all, passed []string) {
+	values := v.values()
+	for _, file := range selectFiles(v.verb, values, v.standalone) {
+		if all = append(all, nameOf(file)); v.standalone || isPassed(file, values) {
+			passed = append(passed, nameOf(file))
+		}
+	}
+	return all, passed
+}
 
-// values adds the field that follows from the others.
+// values adds the fields that follow from the others.
 func (v variant) values() map[string]string {
-	job := &protocol.Job{IfRunning: v.req["if_running"]}
-	if v.req["time_limit"] == "1" {
-		job.TimeLimit = 1
+	c := &protocol.Call{Verb: v.verb, Name: "job"}
+	if v.verb == protocol.Launch {
+		c.Job = &protocol.Job{}
+		c.Job.IfRunning, c.Job.Group = v.req["if_running"], v.req["group"]
+		if v.req["time_limit"] == "1" {
+			c.Job.TimeLimit = 1
+		}
+		if v.req["idle_limit"] == "1" {
+			c.Job.IdleLimit = 1
+		}
 	}
-	if v.req["idle_limit"] == "1" {
-		job.IdleLimit = 1
+	all, values := valuesOf(fields(c, 0)), map[string]string{}
+	for _, name := range []string{"stops", "outputs", "replaces", "queues"} {
+		values[name] = all[name]
 	}
-	all := fields(&protocol.Call{Verb: v.verb, Name: "job", Job: job}, 0)
-	values := map[string]string{"stops": all[slices.IndexFunc(all, func(f protocol.Field) bool { return f.Name == "stops" })].Value}
-	values["outputs"] = all[slices.IndexFunc(all, func(f protocol.Field) bool { return f.Name == "outputs" })].Value
-	values["sweeps"] = all[slices.IndexFunc(all, func(f protocol.Field) bool { return f.Name == "sweeps" })].Value
 	maps.Copy(values, v.req)
 	if values["reboots"] != "" {
 		values["attempts"] = "1"
@@ -71,13 +86,13 @@ func (v variant) request() []protocol.Field {
 	return fields(&protocol.Call{Verb: v.verb, Job: &protocol.Job{}}, 0)
 }
 
-var entrances = []variant{{verb: enter, req: map[string]string{"wraps": ""}}, {verb: enter, req: map[string]string{"wraps": "1"}}}
+var entrances = []variant{{verb: enter, req: map[string]string{"wraps": ""}}, {verb: enter, req: map[string]string{"wraps": "1"}, standalone: true}}
 
 // variants has every verb, and a launch with no option, each one, and each two.
 func variants() (all []variant) {
 	for _, verb := range verbs[1:] {
 		for _, sudo := range options["sudo"] {
-			if sudo == "" || verb == protocol.Stop || verb == protocol.Remove || verb == protocol.Survey || verb == protocol.Fetch {
+			if sudo == "" || verb == protocol.Stop || verb == protocol.Remove || verb == protocol.Fetch {
 				all = append(all, variant{verb: verb, req: map[string]string{"sudo": sudo, "older_than": ""}})
 			}
 		}
@@ -106,19 +121,19 @@ func variants() (all []variant) {
 	return all
 }
 
-var builtins = strings.Fields(". : [ break cd command continue echo eval exec exit export kill print printf read return set shift trap true ulimit umask unset wait")
+var builtins = strings.Fields(". : [ break cd command continue echo eval exec exit export kill local print printf read return set shift trap true ulimit umask unset wait")
 
 // programsOfHosts are the external commands that the host program may run. docs/unix.md says which a host needs.
 var programsOfHosts = strings.Fields(`/bin/sync /usr/bin/env /usr/sbin/lsof awk bash busctl cat chmod daemon date dd df find grep head id ln ls mkdir mkfifo od perl ps python3
 	rm runlevel sed setsid sh sleep stat sudo sync sysctl systemctl tail tr uname wc who
 	cp env mv readlink rmdir systemd-run tar`)
 
-func TestEveryFunctionThatIsCalledIsSentAndNoOtherFile(t *testing.T) {
-	files := functionsOf(t, sources(t))
+func TestEveryFunctionThatIsCalledIsSentAndNoOtherFolder(t *testing.T) {
+	files := functionsOf(t, sources())
 	reached := map[string]bool{}
 	for _, v := range variants() {
 		values := v.values()
-		// follow returns the files that hold the functions that roots lead to.
+		// follow returns the folders that hold the functions that roots lead to.
 		follow := func(names []string, roots ...string) map[string]bool {
 			home := map[string]string{}
 			for _, file := range names {
@@ -135,7 +150,7 @@ func TestEveryFunctionThatIsCalledIsSentAndNoOtherFile(t *testing.T) {
 				switch {
 				case seen[name]:
 				case home[name] != "":
-					used[home[name]], reached[home[name]+"."+name] = true, true
+					used[path.Dir(home[name])], reached[home[name]+"."+name] = true, true
 					todo = append(todo, sorted(useOf(t, files[home[name]][name], values).calls)...)
 				case !slices.Contains(builtins, name) && !slices.Contains(programsOfHosts, name) && name != "write_files":
 					t.Fatalf("%v: %s leads to %s, which is not sent, and no program that hosts are known to have", v, roots[0], name)
@@ -144,25 +159,27 @@ func TestEveryFunctionThatIsCalledIsSentAndNoOtherFile(t *testing.T) {
 			}
 			return used
 		}
-		s := v.files()
-		all := slices.Concat(s.passed, s.kept)
+		all, passed := v.files()
 		roots := []string{"verb_" + string(v.verb), "main", "shelter", "put_aside"}
+		if v.req["wraps"] != "" {
+			roots[1] = "wrap"
+		}
 		if v.verb == protocol.Launch {
 			roots = append(roots, "append_file", "make_folders", "make_executable")
 		}
 		if v.req["upload"] != "" {
-			roots = append(roots, "extract_file", "follow_steps")
+			roots = append(roots, "extract_file")
 		}
 		used := follow(all, roots...)
 		if v.verb == protocol.Launch {
-			maps.Copy(used, follow(s.passed, "supervise"))
+			maps.Copy(used, follow(passed, "supervise"))
 		}
 		if values["reboots"] != "" {
-			maps.Copy(used, follow(s.passed, "resume_run", "serve_root"))
+			maps.Copy(used, follow(passed, "resume_run", "serve_root"))
 		}
 		for _, file := range all {
-			if !used[file] {
-				t.Fatalf("%v: %s.sh is sent, and nothing in it is called", v, file)
+			if !used[path.Dir(file)] {
+				t.Fatalf("%v: %s is sent, and nothing in it is called", v, path.Dir(file))
 			}
 		}
 	}
@@ -179,11 +196,18 @@ func TestEveryFunctionThatIsCalledIsSentAndNoOtherFile(t *testing.T) {
 var environment = regexp.MustCompile(`^([0-9@*#?$!_]|IFS|PATH|LC_ALL|TZ|HOME|SUDO_(USER|UID|GID)|SYSTEMCTL_SKIP_AUTO_SOFT_REBOOT|PWD|BASH_VERSION|[KZ]?SH_VERSION|SHELL|XDG_RUNTIME_DIR|PERL_BADLANG|CASTOFF_[A-Z_]+|` +
 	`[0-9]+|castoff_(program|launcher|request|password|variables|name))$`)
 
-// variableFaults holds the functions to variables.sh.
+// variableFaults holds the functions to their declarations. A local must also be left alone by all
+// that its function calls, since declarations are not sent.
 func variableFaults(t *testing.T, texts map[string]string) (faults []string) {
 	complain := func(format string, args ...any) { faults = append(faults, fmt.Sprintf(format, args...)) }
-	sharedText, localText, _ := strings.Cut(texts["variables"], "# The rest are local.")
-	shared, locals := declared(sharedText), declared("#"+localText)
+	var shared []string
+	for _, text := range texts {
+		for line := range strings.Lines(text) {
+			if line[0] != '\t' {
+				shared = append(shared, declaredBy(line)...)
+			}
+		}
+	}
 	var request []string
 	for _, verb := range append(slices.Clone(verbs), enter) {
 		for _, f := range (variant{verb: verb}).request() {
@@ -199,9 +223,8 @@ func variableFaults(t *testing.T, texts map[string]string) (faults []string) {
 			maps.Copy(set, u.sets)
 		}
 	}
-	all := slices.Concat(shared, locals)
-	for i, v := range all {
-		if v == strings.ToLower(v) && (!read[v] || !set[v]) || slices.Index(all, v) != i {
+	for i, v := range shared {
+		if v == strings.ToLower(v) && (!read[v] || !set[v]) || slices.Index(shared, v) != i {
 			complain("%s is declared twice, or never read, or never set", v)
 		}
 	}
@@ -224,18 +247,22 @@ func variableFaults(t *testing.T, texts map[string]string) (faults []string) {
 		for _, u := range uses[name] {
 			setBy := map[string]string{}
 			below(u, map[string]bool{name: true}, setBy)
-			for _, v := range sorted(u.sets) {
-				if !slices.Contains(all, v) && !environment.MatchString(v) {
-					complain("%s sets %s, which is not declared", name, v)
-				} else if slices.Contains(locals, v) && setBy[v] != "" {
+			for _, v := range sorted(u.locals) {
+				if !u.sets[v] || slices.Contains(shared, v) {
+					complain("%s declares the local %s, which it does not set, or which is shared", name, v)
+				} else if setBy[v] != "" {
 					complain("%s and %s, which it calls, both set the local %s", name, setBy[v], v)
 				}
 			}
+			isDeclared := func(v string) bool { return u.locals[v] || slices.Contains(shared, v) || environment.MatchString(v) }
+			for _, v := range sorted(u.sets) {
+				if !isDeclared(v) {
+					complain("%s sets %s, which is not declared", name, v)
+				}
+			}
 			for _, v := range sorted(u.reads) {
-				if !slices.Contains(all, v) && !slices.Contains(request, v) && !environment.MatchString(v) {
+				if !isDeclared(v) && !slices.Contains(request, v) {
 					complain("%s reads %s, which is not declared", name, v)
-				} else if slices.Contains(locals, v) && !u.sets[v] {
-					complain("%s reads the local %s, and does not set it", name, v)
 				}
 			}
 		}
@@ -244,7 +271,7 @@ func variableFaults(t *testing.T, texts map[string]string) (faults []string) {
 }
 
 func TestVariablesAreAsDeclared(t *testing.T) {
-	for _, fault := range variableFaults(t, sources(t)) {
+	for _, fault := range variableFaults(t, sources()) {
 		t.Error(fault)
 	}
 }
@@ -252,7 +279,7 @@ func TestVariablesAreAsDeclared(t *testing.T) {
 // planted returns the sources with one mistake.
 func planted(t *testing.T, file, right, wrong string) map[string]string {
 	t.Helper()
-	texts := sources(t)
+	texts := sources()
 	if !strings.Contains(texts[file], right) {
 		t.Fatalf("%s.sh no longer holds %s", file, right)
 	}
@@ -262,14 +289,14 @@ func planted(t *testing.T, file, right, wrong string) map[string]string {
 
 func TestPlantedMistakesWithVariablesAreFound(t *testing.T) {
 	for _, c := range []struct{ file, right, wrong, fault string }{
-		{"conclude", "$digest", "$digset", "reads digset"},
-		{"supervise", "digest=", "digset=", "sets digset"},
-		{"supervise", "'signalled=1'", "'signaled=1'", "sets signaled"},
-		{"clock", "clock - began", "clock - begun", "reads begun"},
-		{"confirm", "$req_settle", "${req_setle-}", "reads req_setle"},
-		{"heartbeat", "step=$req_heartbeat", "req_heartbeat=0", "sets req_heartbeat"},
-		{"record", "r_lines='' ", "step='' r_lines='' ", "both set the local step"},
-		{"record", `"$1/record"; } 2>`, `"$run/record"; } 2>`, "reads the local run"},
+		{"supervise/finish", "$digest", "$digset", "reads digset"},
+		{"supervise/claim", "digest=", "digset=", "sets digset"},
+		{"supervise/supervise", "'signalled=1'", "'signaled=1'", "sets signaled"},
+		{"core/clock", "clock - began", "clock - begun", "reads begun"},
+		{"launch/confirm", "$req_settle", "${req_setle-}", "reads req_setle"},
+		{"supervise/heartbeat", "step=$req_heartbeat", "req_heartbeat=0", "sets req_heartbeat"},
+		{"core/record", "\tr_lines='' ", "\tlocal step\n\tstep='' r_lines='' ", "both set the local step"},
+		{"core/record", `"$1/record"; } 2>`, `"$run/record"; } 2>`, "reads run"},
 	} {
 		if faults := strings.Join(variableFaults(t, planted(t, c.file, c.right, c.wrong)), "\n"); !strings.Contains(faults, c.fault) {
 			t.Errorf("%s for %s: got %q, want %q", c.wrong, c.right, faults, c.fault)
@@ -279,14 +306,19 @@ func TestPlantedMistakesWithVariablesAreFound(t *testing.T) {
 
 // shellCheck checks whole programs. They keep their comments, which hold ShellCheck's directives.
 func shellCheck(t *testing.T, texts map[string]string, programs ...variant) (string, error) {
-	dir, args := t.TempDir(), []string{"--norc", "--shell=sh", "--exclude=SC2034"}
+	dir, args := t.TempDir(), []string{"--norc", "--shell=sh", "--exclude=SC2034,SC3043"}
 	for i, v := range programs {
-		text := texts["variables"] + "castoff_program='' castoff_launcher='' castoff_request='' castoff_password='' castoff_variables=''\n"
-		for _, f := range v.request() {
+		// Another folder's variables are empty.
+		text := strings.Join(sorted(declared()), "='' ") + "=''\ncastoff_program='' castoff_launcher='' castoff_request='' castoff_password='' castoff_variables=''\n"
+		request := v.request()
+		if v.standalone {
+			request = append(request, variant{verb: protocol.Launch}.request()...)
+		}
+		for _, f := range request {
 			text += "req_" + f.Name + "=''\n"
 		}
-		s := v.files()
-		for _, name := range slices.Concat(s.passed, s.kept) {
+		all, _ := v.files()
+		for _, name := range all {
 			text += texts[name]
 		}
 		args = append(args, filepath.Join(dir, fmt.Sprintf("%d-%s.sh", i, v.verb)))
@@ -302,7 +334,7 @@ func shellCheck(t *testing.T, texts map[string]string, programs ...variant) (str
 func TestShellCheck(t *testing.T) {
 	t.Parallel()
 	var programs []variant
-	checked := map[string]bool{"variables": true}
+	checked := map[string]bool{}
 	for _, verb := range verbs[1:] {
 		programs = append(programs, variant{verb: verb, req: map[string]string{"sudo": "1"}})
 	}
@@ -317,11 +349,12 @@ func TestShellCheck(t *testing.T) {
 		programs = append(programs, variant{protocol.Launch, req, i == 0})
 	}
 	for _, v := range programs {
-		for _, name := range slices.Concat(v.files().passed, v.files().kept) {
+		all, _ := v.files()
+		for _, name := range all {
 			checked[name] = true
 		}
 	}
-	texts := sources(t)
+	texts := sources()
 	if !slices.Equal(sorted(checked), sorted(texts)) {
 		t.Errorf("the programs hold %v, and the folder %v", sorted(checked), sorted(texts))
 	}
@@ -332,21 +365,28 @@ func TestShellCheck(t *testing.T) {
 
 func TestShellCheckFindsAMisspeltVariable(t *testing.T) {
 	t.Parallel()
-	output, err := shellCheck(t, planted(t, "conclude", "$digest", "$digset"), variant{verb: protocol.Launch})
+	output, err := shellCheck(t, planted(t, "supervise/finish", "$digest", "$digset"), variant{verb: protocol.Launch})
 	if err == nil || !strings.Contains(output, "SC2154") {
 		t.Errorf("got %v:\n%s", err, output)
 	}
 }
 
-func TestMinifyingChangesNoMeaning(t *testing.T) {
-	texts := sources(t)
-	texts["here-documents"] = "f() {\n\tcat <<-EOF\n\t\t# kept\n\n\t\t  spaces too \n\tEOF\n\t# dropped <<NO\n\tcat <<'END' >x\n\t# and a tab\n\tEND\nEND\n\tg\n}\n"
+func TestAssemblingChangesNoMeaning(t *testing.T) {
 	indentation := regexp.MustCompile(`\n\t+`)
+	isLocal := func(s *syntax.Stmt) bool {
+		call, ok := s.Cmd.(*syntax.CallExpr)
+		return ok && len(call.Args) > 0 && call.Args[0].Lit() == "local"
+	}
 	meaning := func(text string) string {
 		file := parse(t, text)
+		file.Stmts = slices.DeleteFunc(file.Stmts, func(s *syntax.Stmt) bool { _, ok := s.Cmd.(*syntax.FuncDecl); return !ok })
 		var documents []string
 		syntax.Walk(file, func(node syntax.Node) bool {
 			switch n := node.(type) {
+			case *syntax.Block:
+				n.Stmts = slices.DeleteFunc(n.Stmts, isLocal)
+			case *syntax.Subshell:
+				n.Stmts = slices.DeleteFunc(n.Stmts, isLocal)
 			case *syntax.SglQuoted: // awk's programs, and sudo's
 				n.Value = indentation.ReplaceAllString(n.Value, "\n")
 			case *syntax.Lit: // the supervisor's
@@ -364,27 +404,47 @@ func TestMinifyingChangesNoMeaning(t *testing.T) {
 		})
 		return strings.Join(strings.Fields(printed(t, file)), " ") + strings.Join(documents, "")
 	}
-	for name, text := range texts {
-		small := minify(text)
+	for name, text := range sources() {
+		small := assemble("sh/" + name + ".sh")
 		if got, want := meaning(small), meaning(text); got != want {
 			t.Errorf("%s.sh became:\n%s\nand was:\n%s", name, got, want)
 		}
-		if strings.Contains(small, "dropped") || len(small) >= len(text) {
-			t.Errorf("%s.sh was not made smaller", name)
+		if len(small) >= len(text) || len(parse(t, small).Stmts) != len(functionsOf(t, map[string]string{name: text})[name]) {
+			t.Errorf("%s.sh was not made smaller, or has kept a declaration", name)
 		}
 	}
 }
 
-func TestShorteningKeepsTheProgramsMeaning(t *testing.T) {
-	var all strings.Builder
-	for name, text := range sources(t) {
-		if name != "variables" {
-			all.WriteString(minify(text))
+// The walker knows nothing of package shrink, and judges what each function still does.
+func TestAShrunkProgramDoesTheSame(t *testing.T) {
+	t.Parallel()
+	for option, choices := range options {
+		for _, choice := range choices {
+			v := variant{protocol.Launch, map[string]string{}, true}
+			for name, values := range options {
+				v.req[name] = values[0]
+			}
+			v.req[option] = choice
+			values, known := v.values(), map[string]string{}
+			for name, value := range values {
+				known["req_"+name] = value
+			}
+			text := assemble(selectFiles(v.verb, values, true)...)
+			whole := functionsOf(t, map[string]string{"": text})[""]
+			small, _, err := shrink.Program{Text: text, Known: known, Outside: sorted(whole)}.Shrink()
+			if err != nil {
+				t.Fatal(err)
+			}
+			shrunk := functionsOf(t, map[string]string{"": small})[""]
+			for name, body := range whole {
+				got, want := useOf(t, shrunk[name], values), useOf(t, body, values)
+				for _, idle := range []string{":", "["} {
+					got.calls[idle], want.calls[idle] = true, true
+				}
+				if !maps.Equal(got.calls, want.calls) || !maps.Equal(got.sets, want.sets) {
+					t.Errorf("%v: %s calls %v and sets %v, and did %v and %v", v, name, sorted(got.calls), sorted(got.sets), sorted(want.calls), sorted(want.sets))
+				}
+			}
 		}
-	}
-	steps, _ := manifest(&protocol.Job{Files: []protocol.File{{Dir: true}, {Executable: true}}}, 1, quote)
-	outside := steps + begin(protocol.Launch) + "cat .bash_profile; echo timed_out\n"
-	if short := shorten(all.String() + outside); !strings.HasSuffix(short, outside) || strings.Contains(short, "load_record") {
-		t.Errorf("the shortened program ends in:\n%s", short[len(short)-len(outside):])
 	}
 }

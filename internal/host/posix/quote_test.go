@@ -36,7 +36,7 @@ func TestTextStaysTextInRealShells(t *testing.T) {
 					t.Fatalf("%q is not plain ASCII", ascii)
 				}
 				// As an argument, in ASCII, assigned, quoted again by the host program, and as a file's content.
-				script := scripts.Source("sh/shell.sh") + "v=" + quote(text) + "\nquote \"$v\"\neval \"w=$result\"\n" +
+				script := scripts.Source("sh/core/shell.sh") + "v=" + quote(text) + "\nquote \"$v\"\neval \"w=$result\"\n" +
 					`printf '%s\000' ` + quote(text) + " " + ascii + ` "$v" "$w"` + "\nprintf '" + format([]byte(text+"\x00")) + "'\n"
 				cmd := exec.Command(path, shell[1:]...)
 				cmd.Stdin = strings.NewReader(script)

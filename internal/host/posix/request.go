@@ -19,8 +19,9 @@ func fields(c *protocol.Call, upload int) []protocol.Field {
 	if upload > 0 {
 		size = strconv.Itoa(upload)
 	}
+	replaces := c.Job != nil && c.Job.IfRunning == "replace"
 	// Any supervisor may have to finish a stop. These calls are sure to look for a tree.
-	stops := c.Verb == protocol.Stop || c.Verb == protocol.Remove || c.Job != nil && (c.Job.TimeLimit > 0 || c.Job.IdleLimit > 0 || c.Job.IfRunning == "replace")
+	stops := c.Verb == protocol.Stop || c.Verb == protocol.Remove || replaces || c.Job != nil && (c.Job.TimeLimit > 0 || c.Job.IdleLimit > 0)
 	var special []string
 	if c.Job != nil {
 		for _, v := range c.Job.Env {
@@ -35,9 +36,10 @@ func fields(c *protocol.Call, upload int) []protocol.Field {
 		protocol.Field{Name: "mark", Value: c.Mark},
 		protocol.Field{Name: "upload", Value: size},
 		protocol.Flag("terminal", c.Terminal),
-		protocol.Flag("client", c.Run != ""),
+		protocol.Flag("client", c.Run != "" || c.Job == nil),
 		protocol.Flag("stops", stops),
-		protocol.Flag("sweeps", c.Verb == protocol.Stop),
+		protocol.Flag("replaces", replaces),
+		protocol.Flag("queues", replaces || c.Job != nil && (c.Job.Group != "" || c.Job.IfRunning == "queue")),
 	)
 	return append(request, keptFields(c, request))
 }

@@ -17,18 +17,14 @@ func Send(ctx context.Context, conn transport.Conn, c *protocol.Call, more <-cha
 	defer cancel()
 	in := &input{ctx: ctx, call: c, more: more}
 	var files string
-	var long longManifest
 	switch {
 	case c.Job == nil:
 	case c.As != "" && c.Terminal:
 		files, _ = manifest(c.Job, 1<<30, quote) // Behind sudo, the terminal is another one.
-	case len(c.Job.Files) > manyFiles:
-		long = newLongManifest(c.Job)
-		files, in.files, in.steps = long.text(), long.large, long.parts
 	default:
 		files, in.files = manifest(c.Job, inlineBytes, quote)
 	}
-	request := fields(c, in.fileBytes()+long.stepBytes)
+	request := fields(c, in.fileBytes())
 	password := c.SudoPassword
 	if c.As != "" {
 		password = "" // It is the login's, and none of that account's business.
@@ -72,8 +68,6 @@ type input struct {
 	// ahead and lose them.
 	more  <-chan struct{}
 	files [][]byte
-	// steps make what follows the files.
-	steps []func() []byte
 	// handed is the call that another account takes. It comes before the files, and waits as they do.
 	handed []byte
 	// asked is set while what the host last asked for is being read.
@@ -87,7 +81,7 @@ func (in *input) fileBytes() (n int) {
 	return n
 }
 
-func (in *input) spent() bool { return len(in.request)+len(in.handed)+len(in.files)+len(in.steps) == 0 }
+func (in *input) spent() bool { return len(in.request)+len(in.handed)+len(in.files) == 0 }
 
 func (in *input) Read(p []byte) (n int, err error) {
 	if in.spent() {
@@ -109,9 +103,6 @@ func (in *input) Read(p []byte) (n int, err error) {
 		in.handed = in.handed[n:]
 		in.asked = len(in.handed) > 0
 	default:
-		if len(in.files) == 0 {
-			in.files, in.steps = [][]byte{in.steps[0]()}, in.steps[1:]
-		}
 		n, in.files = drain(p, in.files)
 	}
 	// The host can start nothing until it has the last byte.

@@ -45,43 +45,17 @@ func shellFaults(t *testing.T, texts map[string]string) (faults []string) {
 }
 
 func TestNothingUpsetsOtherShells(t *testing.T) {
-	for _, fault := range shellFaults(t, sources(t)) {
+	for _, fault := range shellFaults(t, sources()) {
 		t.Error(fault)
 	}
 	for _, c := range []struct{ file, right, wrong, fault string }{
-		{"watch", "then exec 5<", "then command exec 5<", "end in exec"},
-		{"watch", `then exec 5<"$1/record"`, `then command eval 'exec 5<&0'`, "end in exec"},
-		{"shell", "\treturn $?\n", "", "end in exec"},
-		{"call", "\t$fed\n", "\t$castoff_password\n", "here-document"},
+		{"verbs/wait/wait", "then exec 5<", "then command exec 5<", "end in exec"},
+		{"verbs/wait/wait", `then exec 5<"$1/record"`, `then command eval 'exec 5<&0'`, "end in exec"},
+		{"core/shell", "\treturn $?\n", "", "end in exec"},
+		{"core/shell", "\t$fed\n", "\t$castoff_password\n", "here-document"},
 	} {
 		if faults := strings.Join(shellFaults(t, planted(t, c.file, c.right, c.wrong)), "\n"); !strings.Contains(faults, c.fault) {
 			t.Errorf("%s for %s: got %q, want %q", c.wrong, c.right, faults, c.fault)
 		}
-	}
-}
-
-func TestRespacingChangesNoMeaning(t *testing.T) {
-	meaning := func(text string) string {
-		var line strings.Builder
-		if err := syntax.NewPrinter(syntax.SingleLine(true)).Print(&line, parse(t, text)); err != nil {
-			t.Fatal(err)
-		}
-		// This loop is in quotes, for root's shell.
-		return strings.NewReplacer("\ndo :\ndone", "; do :; done", "=''", "=").Replace(line.String())
-	}
-	for name, text := range sources(t) {
-		if name == "enter" {
-			continue // It goes around a launcher, as it is.
-		}
-		if got, want := meaning(respace(minify(text))), meaning(minify(text)); got != want {
-			t.Errorf("%s.sh became:\n%s\nand was:\n%s", name, got, want)
-		}
-	}
-}
-
-func TestShorteningSparesArgumentsAndMessages(t *testing.T) {
-	const kept = "count=1\ndd count=$count\nplace=$place\necho 'no place'\nstate=1\nx --state=$state\n"
-	if got := shorten(kept + "frozen=$frozen\n"); got != kept+"e=$e\n" {
-		t.Errorf("got:\n%s", got)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/castoff-cli/castoff/internal/host/posix/shrink"
 	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
 
@@ -23,11 +24,13 @@ func Standalone(c *protocol.Call) ([]byte, error) {
 			}
 		}
 	}
-	code, settings := shortenFields(shorten(respace(trimmedProgram(request, files+begin(c.Verb)))), request)
-	text := "{\n" + code + "castoff_request=" + quoteASCII(settings) + "\n" + files +
-		begin(c.Verb) + "}\n"
-	if c.As != "" {
-		text = wrapAs(*c, text)
+	code, err := shrunkProgram(c.Verb, request, "main", "verb_launch", "append_file", "make_folders", "make_executable", "reply")
+	text := "{\n" + code + files + begin(c.Verb) + "}\n"
+	if err == nil && c.As != "" {
+		text, err = wrapAs(*c, text)
+	}
+	if err != nil {
+		return nil, err
 	}
 	// No text holds its own hash, so no line of a payload can end the here-document.
 	sum := sha256.Sum256([]byte(text))
@@ -38,21 +41,35 @@ func Standalone(c *protocol.Call) ([]byte, error) {
 // filledOnHost are the fields that a standalone launcher sets for itself.
 var filledOnHost = []string{"run", "mark", "key", "env"}
 
-// trimmedProgram is [program] without what neither the request nor the rest of the launcher can reach.
-func trimmedProgram(request []protocol.Field, rest string) string {
-	values, k := valuesOf(request), known{}
+// shrunkProgram is [program] and the request, for a launcher whose other lines call the functions in outside.
+func shrunkProgram(verb protocol.Verb, request []protocol.Field, outside ...string) (string, error) {
+	values := valuesOf(request)
+	known := map[string]string{}
 	for name, value := range values {
 		if !slices.Contains(filledOnHost, name) {
-			k["req_"+name] = value
+			known["req_"+name] = value
 		}
 	}
-	k["vault"] = values["reboots"] // Only --reboots makes one.
-	s := selectFiles(protocol.Launch, values, true)
-	var sources []string
-	for _, name := range slices.Concat(s.passed, s.kept) {
-		sources = append(sources, k.trim(source(name)))
+	if values["reboots"] == "" {
+		known["vault"] = "" // Only --reboots makes one.
 	}
-	last := shelter(request, true, "")
-	sources = keepCalled(sources, rest+last)
-	return "castoff_program=" + quote(strings.Join(sources[:len(s.passed)], "")+last) + "\n" + strings.Join(sources[len(s.passed):], "")
+	whole := assemble(selectFiles(verb, values, true)...)
+	code, names, err := shrink.Program{Text: whole, Known: known, Outside: append(outside, "shelter"), Variables: variablesOf(whole)}.Shrink()
+	var settings strings.Builder
+	for _, f := range request {
+		if f.Name == "kept" {
+			// It names other fields.
+			var kept []string
+			for name := range strings.FieldsSeq(f.Value) {
+				kept = append(kept, names[name])
+			}
+			f.Value = strings.Join(kept, " ")
+		}
+		if name := names["req_"+f.Name]; name != "" && !f.Empty() {
+			settings.WriteString(name + "=" + quote(f.Value+join(f.List)) + "\n")
+		}
+	}
+	// For user data, bytes are dearer than a fork: standalone/main.sh finds the lower-case variables itself.
+	code += shelter(variablesOf("")) + "set +u\n"
+	return "castoff_program=" + quote(code) + "\ncastoff_request=" + quoteASCII(settings.String()) + "\n", err
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -34,11 +35,11 @@ func TestASupervisorStartsFromARunsFolderAndARequest(t *testing.T) {
 		Script: &protocol.File{Path: "job.sh"}, Interpreter: []string{"sh"}, Args: []string{"well"}, Cwd: "/",
 		Env: []protocol.Variable{{Name: "GREETING", Value: "met"}}, Heartbeat: 5 * time.Second,
 	}}, 0)
-	files := selectFiles(protocol.Launch, nil, false).passed
+	code := assemble(slices.DeleteFunc(selectFiles(protocol.Launch, nil, false), func(file string) bool { return !isPassed(file, nil) })...)
 
 	cmd := exec.CommandContext(t.Context(), "sh", "-s")
 	cmd.Env, cmd.SysProcAttr = []string{"PATH=/usr/bin:/bin"}, &syscall.SysProcAttr{Setsid: true}
-	cmd.Stdin = strings.NewReader(assemble(files) + shelter(request, false, assemble(files)) + assignments(request) + "supervise " + quote(run) + " setsid\n")
+	cmd.Stdin = strings.NewReader(code + shelter(variablesOf(code)) + assignments(request) + "supervise " + quote(run) + " setsid\n")
 	if output, err := cmd.CombinedOutput(); err != nil || string(output) != "started\n" {
 		t.Fatalf("the supervisor said %q, %v", output, err)
 	}

@@ -2,31 +2,26 @@ package posix
 
 import (
 	"maps"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/castoff-cli/castoff/scripts"
 )
 
-// sources returns the files of the host program, by the names that select them.
-func sources(t *testing.T) map[string]string {
-	t.Helper()
-	entries, err := os.ReadDir(filepath.Join("..", "..", "scripts", "sh"))
-	if err != nil {
-		t.Fatal(err)
-	}
+// sources returns the files of the host program, by names such as "core/shell".
+func sources() map[string]string {
 	texts := map[string]string{}
-	for _, entry := range entries {
-		if name, found := strings.CutSuffix(entry.Name(), ".sh"); found {
-			texts[name] = source(name)
-		}
+	for _, file := range scripts.Below("sh") {
+		texts[nameOf(file)] = scripts.Source(file)
 	}
 	return texts
 }
+
+func nameOf(file string) string { return strings.TrimSuffix(strings.TrimPrefix(file, "sh/"), ".sh") }
 
 func parse(t *testing.T, text string) *syntax.File {
 	t.Helper()
@@ -46,16 +41,16 @@ func printed(t *testing.T, node syntax.Node) string {
 	return text.String()
 }
 
-// functionsOf parses files that hold nothing but functions, so that their order cannot matter.
+// functionsOf parses files that hold nothing but declarations and functions, so that their order cannot matter.
 func functionsOf(t *testing.T, texts map[string]string) map[string]map[string]*syntax.Stmt {
 	t.Helper()
 	files := map[string]map[string]*syntax.Stmt{}
 	for name, text := range texts {
-		if name == "variables" {
-			continue
-		}
 		files[name] = map[string]*syntax.Stmt{}
 		for _, stmt := range parse(t, text).Stmts {
+			if call, ok := stmt.Cmd.(*syntax.CallExpr); ok && len(call.Args) == 0 && len(declaredBy(text[stmt.Pos().Offset():stmt.End().Offset()])) == len(call.Assigns) {
+				continue
+			}
 			f, ok := stmt.Cmd.(*syntax.FuncDecl)
 			if !ok || files[name][f.Name.Value] != nil {
 				t.Fatalf("%s.sh:%d is no function, or repeats one", name, stmt.Pos().Line())
@@ -69,8 +64,8 @@ func functionsOf(t *testing.T, texts map[string]string) map[string]map[string]*s
 // A use is what a function's body does.
 type use struct {
 	// calls has the commands, each true if it runs in this very shell.
-	calls       map[string]bool
-	reads, sets map[string]bool
+	calls               map[string]bool
+	reads, sets, locals map[string]bool
 }
 
 var identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
@@ -78,7 +73,7 @@ var identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 // useOf leaves out the branches that the request's values rule out. A field that
 // is not in req may have any value.
 func useOf(t *testing.T, body syntax.Node, req map[string]string) use {
-	w := walker{t: t, req: req, use: use{map[string]bool{}, map[string]bool{}, map[string]bool{}}}
+	w := walker{t: t, req: req, use: use{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}}}
 	w.walk(body)
 	return w.use
 }
@@ -197,6 +192,10 @@ func (w walker) call(args []*syntax.Word) {
 				w.sets[arg.Lit()] = true
 			}
 		}
+	case name == "local":
+		for _, arg := range args[1:] {
+			w.locals[arg.Lit()] = true
+		}
 	case name == "pack":
 		for _, arg := range args[1:] {
 			if arg.Lit() != "" {
@@ -206,6 +205,8 @@ func (w walker) call(args []*syntax.Word) {
 	case name == "trap":
 		if quoted, ok := args[1].Parts[0].(*syntax.SglQuoted); ok {
 			w.walk(parse(w.t, quoted.Value))
+		} else if quoted, ok := args[1].Parts[0].(*syntax.DblQuoted); ok && len(quoted.Parts) == 1 {
+			w.walk(parse(w.t, quoted.Parts[0].(*syntax.Lit).Value))
 		} else if args[1].Lit() != "-" {
 			w.call(args[1:2])
 		}

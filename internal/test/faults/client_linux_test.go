@@ -23,8 +23,8 @@ import (
 var (
 	//go:embed testdata/payload.sh
 	payloadScript []byte
-	//go:embed testdata/old_scan_tree.sh
-	oldScanTree string
+	//go:embed testdata/careless_scan.sh
+	carelessScan string
 )
 
 const jobName = "job"
@@ -60,7 +60,7 @@ func (l link) Exec(ctx context.Context, c transport.Command) (int, error) {
 		c.Line = "export FAULTS=on; " + c.Line
 	}
 	// An upload cannot be read ahead, and these scenes have none.
-	if s.Control || s.request.Ready != "" {
+	if c.Stdin != nil && (s.Control || s.request.Ready != "") {
 		program, err := io.ReadAll(c.Stdin)
 		if err != nil {
 			return 0, err
@@ -71,7 +71,7 @@ func (l link) Exec(ctx context.Context, c transport.Command) (int, error) {
 }
 
 var (
-	scanTree     = regexp.MustCompile(`(?m)^scan_tree\(\)`)
+	scanTrees    = regexp.MustCompile(`(?m)^scan_trees\(\)`)
 	startTimeout = regexp.MustCompile(`(req_start_timeout=\D+)\d+`)
 )
 
@@ -79,11 +79,11 @@ func (s *stage) rewrite(program string) string {
 	const stop = "\nmain verb_stop\n"
 	switch {
 	case s.Control && strings.Contains(program, stop):
-		if !scanTree.MatchString(program) {
-			must(errors.New("stop has no scan_tree for the control to replace"))
+		if !scanTrees.MatchString(program) {
+			must(errors.New("stop has no scan_trees for the control to replace"))
 		}
 		// The later definition counts.
-		return strings.Replace(program, stop, "\n"+oldScanTree+stop, 1)
+		return strings.Replace(program, stop, "\n"+carelessScan+stop, 1)
 	case s.request.Ready != "" && strings.Contains(program, "\nmain verb_launch\n"):
 		// Only the host's wait is made short. The client's has to allow for a busy machine.
 		if !startTimeout.MatchString(program) {
@@ -180,6 +180,9 @@ func (s *stage) runScript() {
 				run.ExitCode = new(int64(code))
 			}
 			r.Outcome, r.Runs = launcher.Outcome(found[1]), []launcher.Run{run}
+			if code == 124 {
+				err = launcher.ErrNotReady
+			}
 		case code == 0 && err == nil:
 			// A caller takes this for a start.
 			r.Outcome, r.Runs = launcher.OutcomeStarted, []launcher.Run{{}}

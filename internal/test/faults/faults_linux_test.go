@@ -154,7 +154,7 @@ func each(names []string, do func(int, string)) {
 	_ = group.Wait() // None returns an error.
 }
 
-// With a scan_tree that takes a failed listing for an empty one, the sweep must
+// With a scan_trees that takes a failed listing for an empty one, the sweep must
 // find a stop that claims success and leaves processes.
 func TestControl(t *testing.T) {
 	k := newKit(t)

@@ -82,7 +82,7 @@ const orderVariable = "CASTOFF_TEST_CASE"
 
 type order struct {
 	Kit, Case string
-	// Control puts the old scan_tree back.
+	// Control has stop use a careless scan_trees.
 	Control  bool
 	Patience time.Duration
 }

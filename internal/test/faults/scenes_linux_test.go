@@ -77,7 +77,7 @@ func (s scene) after(earlier launcher.Request) scene {
 	return s
 }
 
-// afterSeveral has enough runs end for a stop to sweep them together.
+// afterSeveral has several runs end, which a stop sweeps together.
 func (s scene) afterSeveral(earlier launcher.Request) scene {
 	s.before = func(s *stage) {
 		for range 4 {
@@ -148,6 +148,9 @@ var scenes = map[string]scene{
 
 	"script":        started(steps("talk gate")).doing((*stage).runScript),
 	"script-settle": started(steps("talk pause fail", longSettle)).doing((*stage).runScript),
+	"script-queue":  run(launcher.OutcomeQueued, steps("talk", queue)).after(steps("gate")).doing((*stage).runScript),
+	// The options of the documented user data.
+	"script-once-ready": started(steps("pause ready gate", once, func(r *launcher.Request) { r.Ready = "log:now serving" })).doing((*stage).runScript),
 
 	"status-live":  status.after(steps("gate")),
 	"status-ended": status.after(steps("fail")),

@@ -52,16 +52,6 @@ func laterAttempt(u *user) {
 	u.living()
 }
 
-// An older castoff's stop finds only the first attempt, and then says that it is done.
-func TestStopThatMissesALaterAttempt(t *testing.T) {
-	t.Parallel()
-	u := newLogin(t, goHost(t, login{}))
-	r := u.attempts("job", "3", "--retries", "5", "--retry-delay", "10ms", "--heartbeat", "1s", "--ready", "log:began 1.2").gives(0, "attempt=2")
-	u.ask(`printf 'stop stopped 0 0 .\nswept .\n' >>` + u.recordOf(r))
-	u.json("wait", "job").gives(1, "state=stopped attempt=2")
-	u.living()
-}
-
 func TestRetriesOnEachShell(t *testing.T) {
 	t.Parallel()
 	onEachShell(t, nil, func(u *user) {

@@ -12,10 +12,10 @@ import (
 	"github.com/castoff-cli/castoff/internal/test/host/sandbox"
 )
 
-// TestWaysForLargeSizes plays what the sh does otherwise when there is much of something.
-func TestWaysForLargeSizes(t *testing.T) {
+// TestLargeSizes plays queues, groups, stops and uploads that hold much of something.
+func TestLargeSizes(t *testing.T) {
 	t.Parallel()
-	plays := map[string]func(*user){"dozing": dozing, "group": groupAmongMany, "leftovers": manyLeftovers, "files": manyFiles}
+	plays := map[string]func(*user){"queue": queueWithGaps, "group": groupAmongMany, "leftovers": manyLeftovers, "files": manyFiles}
 	for kind, start := range map[string]func(*testing.T) *host{"dash": func(t *testing.T) *host { return goHost(t, login{}) }, "busybox": busyBoxHost} {
 		for name, play := range plays {
 			t.Run(kind+"/"+name, func(t *testing.T) {
@@ -29,15 +29,14 @@ func TestWaysForLargeSizes(t *testing.T) {
 	}
 }
 
-// dozing has a queue lose runs, and what wakes them, from its middle.
-func dozing(u *user) {
+// queueWithGaps has a queue lose runs from its middle, and a supervisor the sleep that it waits for.
+func queueWithGaps(u *user) {
 	runs := map[string]row{}
 	for _, role := range strings.Fields("a b c d e") {
 		runs[role] = u.hold(role, "--if-running=queue", "--heartbeat", "1s").gives(0, "run")
 	}
 	beside := func(role, name string) string { return filepath.Join(filepath.Dir(u.recordOf(runs[role])), name) }
 	last := u.supervisorOf(runs["e"])
-	sandbox.Until(u, "e to ask d to wake it", func() bool { return strings.HasPrefix(u.read(beside("d", "behind")), fmt.Sprint(last, " ")) })
 	beats := func() {
 		before := u.read(beside("e", "heartbeat"))
 		sandbox.Until(u, "a heartbeat", func() bool { return u.read(beside("e", "heartbeat")) != before })
@@ -59,8 +58,7 @@ func dozing(u *user) {
 	u.begun("d", 0)
 }
 
-// groupAmongMany has a generated launcher join a group. Like an older castoff, it
-// leaves the host's list of grouped runs as it is.
+// groupAmongMany has a generated launcher join a group.
 func groupAmongMany(u *user) {
 	old := u.finish("old", "true").gives(0, "state=succeeded")
 	folder := filepath.Dir(filepath.Join(u.seen, u.recordOf(old)))
@@ -71,25 +69,8 @@ func groupAmongMany(u *user) {
 	pool := []string{"--group", "pool", "--slots", "2"}
 	join := func(name string) *call { return u.hold(name, append(pool, "-n", name)...) }
 	join("a").gives(0, "outcome=started")
-	list := filepath.Join(filepath.Dir(jobs), "grouped")
-	if text := readFile(u.T, list); !strings.Contains(text, " a/") {
-		u.Fatalf("the list holds %q", text)
-	}
-	// The list counts only once it is newer than its time, by whole seconds for some finds.
-	sandbox.Until(u, "the list to count", func() bool {
-		text := readFile(u.T, list)
-		must(u, os.WriteFile(list, []byte(text), 0o600))
-		written, err := os.Stat(list)
-		must(u, err)
-		since, err := os.Stat(list + ".time")
-		must(u, err)
-		return written.ModTime().Unix() > since.ModTime().Unix()
-	})
 	u.provision(u.generate(append(pool, "--settle", "0s", "-n", "old7", u.script("hold"), "b")...)).exits(0)
 	join("c").gives(0, "outcome=queued position=1")
-	// Cut short, it is not believed.
-	first, _, _ := strings.Cut(readFile(u.T, list), "\n")
-	must(u, os.WriteFile(list, []byte(first+"\n\n"), 0o600))
 	join("d").gives(0, "outcome=queued position=2")
 	u.tell("b", "exit 0")
 	u.awaitBegun("c")
@@ -149,9 +130,7 @@ func manyFiles(u *user) {
 			u.Errorf("%q arrived as %.80q", name, got)
 		}
 	}
-	for _, name := range []string{"upload", "steps"} {
-		if _, err := os.Stat(filepath.Join(folder, name)); err == nil {
-			u.Errorf("%s was left in the run's folder", name)
-		}
+	if _, err := os.Stat(filepath.Join(folder, "upload")); err == nil {
+		u.Error("the upload was left in the run's folder")
 	}
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // leftBehind lists, in the home folder, what a --reboots run must not leave.
-const leftBehind = `find /etc/systemd /var/lib -name '*castoff*'; ls -d .castoff/reboots 2>/dev/null; grep -vx 1 .castoff/format; :`
+const leftBehind = `find /etc/systemd /var/lib -name '*castoff*'; ls -d .castoff/reboots 2>/dev/null; grep -vx 1.1 .castoff/format; :`
 
 func (u *user) leavesNothing() {
 	u.Helper()

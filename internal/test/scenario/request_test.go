@@ -93,7 +93,7 @@ func encodings(u *user) {
 // generate prints a launcher for the user's host.
 func (u *user) generate(args ...string) string {
 	u.Helper()
-	words := []string{sandbox.Castoff(u), "script", "--os", u.pick("unix", "windows"), "--cwd", u.work}
+	words := []string{sandbox.Castoff(u), "script", "-o", "-", "--os", u.pick("unix", "windows"), "--cwd", u.work}
 	if u.host.windows {
 		words = append(words, "--start-timeout", "3m")
 	}

@@ -1,0 +1,59 @@
+package shrink
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// arrange changes no meaning, and suits the text to gzip.
+func arrange(file *syntax.File) {
+	requote(file)
+	unfold(file)
+	slices.SortStableFunc(file.Stmts, func(a, b *syntax.Stmt) int { return kindOf(a) - kindOf(b) })
+}
+
+// requote avoids single quotes where it can, since the whole program is put in them.
+func requote(file *syntax.File) {
+	for node := range syntax.Preorder(file) {
+		switch n := node.(type) {
+		case *syntax.Assign:
+			if n.Value != nil && len(n.Value.Parts) == 1 {
+				if quoted, ok := n.Value.Parts[0].(*syntax.SglQuoted); ok && quoted.Value == "" {
+					n.Value = nil
+				}
+			}
+		case *syntax.Word:
+			if quoted, ok := n.Parts[0].(*syntax.SglQuoted); ok && !strings.ContainsAny(quoted.Value, "$`\"\\") {
+				n.Parts[0] = &syntax.DblQuoted{Parts: []syntax.WordPart{&syntax.Lit{Value: quoted.Value}}}
+			}
+		}
+	}
+}
+
+// kindOf tells plain code from functions with messages, and from those with awk. gzip does better when each kind is together.
+func kindOf(function *syntax.Stmt) (kind int) {
+	eachText(function, func(_ syntax.Node, text string) { kind = max(kind, map[string]int{"fail": 1, "awk": 2}[text]) })
+	return kind
+}
+
+// unfold ends every block on a line of its own. gzip needs fewer bytes for one layout than for two.
+func unfold(file *syntax.File) {
+	later := func(end *syntax.Pos) { *end = syntax.NewPos(end.Offset(), end.Offset(), 1) }
+	for node := range syntax.Preorder(file) {
+		switch n := node.(type) {
+		case *syntax.Block:
+			later(&n.Rbrace)
+		case *syntax.IfClause:
+			later(&n.Position)
+			later(&n.FiPos)
+		case *syntax.WhileClause:
+			later(&n.DonePos)
+		case *syntax.ForClause:
+			later(&n.DonePos)
+		case *syntax.CaseClause:
+			later(&n.Esac)
+		}
+	}
+}

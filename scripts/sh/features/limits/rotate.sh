@@ -1,0 +1,47 @@
+# The relay of a run with --log-limit.
+
+# copy_within_limit RUN copies half the limit, and then moves the log on. dd passes on
+# each read at once, where head would hold it back. It counts reads and not bytes, so
+# a round may copy less than it could.
+copy_within_limit() {
+	local half copied block
+	# The first part must not be held open when it is removed.
+	exec >/dev/null
+	half=$(((req_log_limit + 1) / 2)) copied=
+	block=$((half < 65536 ? half / 16 : 4096))
+	while measure_part "$1" || measure_part "$1" || measure_part "$1"; do
+		if [ "$result" = "$copied" ]; then break; fi
+		copied=$result
+		if [ "$copied" -ge "$half" ] && rotate_log "$1" "$copied"; then copied=0; fi
+		dd bs="$block" count=$(((copied < half ? half - copied : half) / block + 1)) <&4 >>"$1/log" &
+		echo "$self $!" 1<>"$1/relay"
+		wait $!
+		case $? in 0) ;; 126 | 127) result='' && break ;; *) return 1 ;; esac
+	done
+	# At the pipe's end there is nothing left for cat. Otherwise the payload must not wait.
+	if [ -z "$result" ]; then log_line "$1" 'the log can no longer be kept within --log-limit'; fi
+	if open_part "$1"; then copy_log "$1" >>"$1/log"; else update_record "$1" gap; copy_log "$1"; fi
+}
+
+# open_part RUN makes the log if need be. The login has to read what root makes.
+open_part() {
+	umask 022
+	true >>"$1/log"
+}
+
+# measure_part RUN sets result to the log's size, or fails and empties it.
+measure_part() { result= && open_part "$1" && read_size "$1" log; }
+
+# rotate_log RUN SIZE
+rotate_log() {
+	local target
+	if [ "$req_ready" = log ]; then note_ready_text "$1"; fi
+	find_part "$1"
+	set -- "$1" "$1/log.$log_start-$((log_start + $2))"
+	mv -f "$1/log" "$2" || [ -e "$2" ] || return 1
+	open_part "$1"
+	for target in "$1"/log.*-*; do
+		if [ "$target" != "$2" ]; then rm -f "$target"; fi
+	done
+	return 0
+}

@@ -1,0 +1,77 @@
+# --reboots, in the launcher: whether this host and this request allow it.
+
+program_text='' # castoff_program, and "end"
+
+require_hook() {
+	find_scope
+	if [ "$scope" != system ]; then
+		[ "$cgroup" ] || fail refused '--reboots needs systemd, which does not run on this host'
+		if [ "$uid" != 0 ] && [ -z "$req_sudo" ]; then fail refused '--reboots needs root' 'add --sudo, or log in as root'; fi
+		fail refused '--reboots needs systemd-run, which this host lacks'
+	fi
+}
+
+# check_reboots refuses, or adds to the request what the supervisor needs for its vault.
+check_reboots() {
+	owner_ids=$(id -u && id -g && id -G | tr ' ' ,) || owner_ids=
+	case $owner_ids in [0-9]*"$newline"[0-9]*"$newline"[0-9]*) ;; *) fail failed 'id does not work on this host' ;; esac
+	program_text=$(printf '%s\n' "$castoff_program" end | sed "s/'/'\\\\''/g")
+	case $program_text in *"${newline}end") ;; *) fail failed 'sed does not work on this host' ;; esac
+	pack owner_ids
+	# sed has quoted it, since quote would take seconds over so much text.
+	castoff_request="$castoff_request$newline$result program_text='$program_text'"
+	as_root check_hook "$owner_ids" || fail failed 'sudo could not run the host program'
+}
+
+# check_hook OWNER
+check_hook() {
+	local needed place_for_hook
+	for needed in systemctl sync cp ln mv find readlink env tar; do
+		has "$needed" || fail refused "this host has no $needed, which --reboots needs" "install $needed"
+	done
+	for place_for_hook in /etc/systemd/system /var/lib; do
+		[ -w "$place_for_hook" ] || fail refused "--reboots needs to write in $place_for_hook, which is missing or read-only"
+	done
+	require_roots /var/lib/castoff 'remove it, or make it root'\''s alone'
+	owner_ids=$1
+	if [ "${owner_ids%%"$newline"*}" = 0 ]; then require_roots "$dir" 'name another job directory with --dir'; fi
+	[ "$(exec_as_owner id -u)" = "${owner_ids%%"$newline"*}" ] ||
+		fail refused '--reboots with --sudo needs a setpriv or chroot that can switch users' 'install util-linux, or log in as root'
+	resolve_payload "$job_dir/$req_run"
+	eval "set -- $command"
+	require_program "$1"
+	if [ "$req_program" ]; then
+		command=$req_interpreter
+		resolve_program
+		require_program "$result"
+	fi
+}
+
+# require_program NAME. What is sent along is safe in the vault.
+require_program() {
+	case $1 in
+	"$job_dir"/*) return 0 ;;
+	*/*) resolve_path "$1" "$workdir" ;;
+	*) result=$(command -v "$1") || return 0 ;;
+	esac
+	case $result in /*) require_roots "$result" 'upload it as the script or with --file, or install it where only root can write' ;; esac
+}
+
+# require_roots PATH HINT
+require_roots() {
+	is_roots "$1" || fail refused "--reboots uses $1 as root at boot, but another user can change it" "$2"
+}
+
+# warn_of_others names the live runs that a reboot would end.
+warn_of_others() {
+	local others entry
+	others=
+	for entry in "$jobs"/*/[0-9]*-*; do
+		observe "$entry" || continue
+		entry=${entry#"$jobs"/}
+		# These will have ended before this run starts.
+		if [ "${entry%/*}" = "$req_name" ] || [ "$r_group $req_slots" = "${req_group:--} 1" ]; then continue; fi
+		case "$others," in *" ${entry%/*},"*) ;; *) others="${others:+$others,} ${entry%/*}" ;; esac
+	done
+	if [ "$others" ]; then reply warn "a reboot that this job asks for would end other live jobs:$others"; fi
+}

@@ -1,0 +1,110 @@
+# A launch, from the checks to the answer.
+
+outcome='' # as the client is told
+
+verb_launch() {
+	begin_launch
+	until attempt_launch; do :; done
+	report_launch
+	if [ "$req_ready" ] && [ "$outcome" != skipped ]; then await_ready "$subject"; fi
+}
+
+begin_launch() {
+	trap abandon EXIT
+	find_inherited
+	open_directory
+	trap 'exit 125' HUP INT PIPE TERM
+	if [ "$req_sudo" ]; then check_sudo; fi
+	# What is kept or skipped need not be able to start again.
+	if [ ! -d "$job_dir" ]; then preflight; fi
+}
+
+# attempt_launch sets decision and subject. It fails if the launch has to decide again.
+attempt_launch() {
+	make_directory
+	lock || cannot_write "$host_dir"
+	decide
+	if [ "$decision" = new ] && [ "$methods" ]; then make_run; fi
+	unlock
+	case $decision in
+	new)
+		if [ -z "$methods" ]; then
+			preflight
+			return 1
+		fi
+		deliver "$subject"
+		clear_way
+		start_supervisor "$subject"
+		confirm_start "$subject"
+		;;
+	own) confirm_start "$subject" ;;
+	# The other launch may yet fail, and then this one starts the job.
+	kept) await_start "$subject" ;;
+	esac
+}
+
+# preflight sets methods, or refuses.
+preflight() {
+	local tool
+	for tool in awk grep cat; do
+		has "$tool" || fail refused "this host has no $tool, which a job needs" "install $tool"
+	done
+	if [ "$req_once" ] && ! has sync && ! has /bin/sync; then fail refused 'this host has no sync, which --once needs'; fi
+	if [ "$((req_time_limit))$((req_heartbeat))" != "$req_time_limit$req_heartbeat" ]; then fail refused "this host's sh cannot count past 248 days"; fi
+	if [ "$req_ready" = port ]; then
+		find_port_lister || fail refused 'this host has no way to see which ports listen' 'install netstat or ss, or use --ready cmd:LINE'
+	fi
+	if [ "$req_reboots" ]; then require_hook; fi
+	choose_methods
+	as_root check_payload || fail failed 'sudo could not run the host program'
+	if [ "$req_reboots" ]; then check_reboots; fi
+}
+
+check_payload() { resolve_payload "$job_dir/$req_run" || fail refused "$problem"; }
+
+make_directory() {
+	if [ -d "$jobs" ]; then return 0; fi
+	# A default ACL outranks the umask, but not -m.
+	# shellcheck disable=SC2174
+	mkdir -p -m 700 "$dir" "$dir/hosts" "$jobs" 2>/dev/null
+	[ -d "$jobs" ] || cannot_write "$dir"
+	# Someone else may have made it since we looked, or its disk may have no modes.
+	check_directory
+}
+
+# clear_way deals with what else is running, just before the new run starts.
+clear_way() {
+	local replaced
+	if [ "$req_reboots" ]; then warn_of_others; fi
+	replaced=
+	if [ "$req_replaces" ] && replace_runs; then replaced='; the run that this one was to replace has been stopped'; fi
+	if [ "$req_ready" = port ] && [ -z "$queued" ] && ! port_is_free; then
+		fail refused "$problem, so it could not show that this job is ready$replaced" \
+			'stop what holds the port (with castoff stop, if an earlier run left it), or choose another'
+	fi
+}
+
+# report_launch sets outcome.
+report_launch() {
+	claimed=
+	if [ "$decision" = skipped ]; then
+		outcome=skipped
+		if [ -d "$subject" ]; then report "$subject"; fi
+	else
+		if [ "$decision" = kept ]; then outcome=kept; elif has_started; then outcome=started; else outcome=queued; fi
+		report_observed "$subject" tail
+	fi
+	reply outcome "$outcome" "${subject##*-}"
+}
+
+# abandon removes a run that this launch claimed and no supervisor has.
+abandon() {
+	end_timer
+	if [ "$claimed" ]; then
+		load_record "$claimed"
+		if [ -z "$r_supervisor" ]; then update_record "$claimed" 'supervisor void'; fi
+		if [ "$r_supervisor" = void ] || [ -z "$unit" ]; then try remove_run "$claimed"; fi
+	fi
+	# A shell that dies of an error must not pass its code off as the payload's.
+	[ "$concluded" ] || exit 125
+}
