@@ -155,7 +155,7 @@ func (l *limiter) checkUnreported(selected []*catalog.Entry, candidates int) err
 	}
 	hint := "repeat that command's --limit"
 	if len(names) <= 10 {
-		hint += ", or add --limit " + "'!" + strings.Join(names, ",!") + "'"
+		hint += ", or add --limit " + document.Quote("!"+strings.Join(names, ",!"))
 	}
 	return fault.Hintf(hint, "--limit: %s is from a command that selected only %d hosts, so it does not say whether to try %s",
 		l.results, l.firstSelected, document.Some(names))
