@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/castoff-cli/castoff/internal/fault"
@@ -35,19 +34,6 @@ func (r *Request) checkAttempts() error {
 		}
 	}
 	return nil
-}
-
-func (r *Request) repeat() protocol.Repeat {
-	repeat := protocol.Repeat{Retries: r.Retries, RetryDelay: r.RetryDelay, Reboots: r.Reboots}
-	if repeat.RetryDelay == 0 {
-		repeat.RetryDelay = defaultRetryDelay
-	}
-	for _, code := range r.OKCodes {
-		repeat.OKCodes = append(repeat.OKCodes, uint32(code))
-	}
-	slices.Sort(repeat.OKCodes)
-	repeat.OKCodes = slices.Compact(repeat.OKCodes)
-	return repeat
 }
 
 // storedValues warns that variables, which no other request stores, are stored. It may be "".

@@ -245,9 +245,12 @@ func (l *launching) accept(outcome Outcome, id string) bool {
 func (l *launching) confirm(outcome Outcome) {
 	l.outcome = outcome
 	if outcome == OutcomeStarted || outcome == OutcomeQueued {
-		_, notes, _ := l.plan.job(l.host.OS, l.host.Sudo)
+		job, notes, _ := l.plan.job(l.host.OS, l.host.Sudo)
 		for _, note := range notes {
 			l.host.note(note)
+		}
+		for _, warning := range job.Warnings {
+			l.host.warn(warning)
 		}
 		if warning := l.plan.storedValues(l.host.Env); warning != "" {
 			l.host.warn(warning)

@@ -31,6 +31,7 @@ const (
 type Plan struct {
 	request       Request
 	env           []protocol.Variable
+	command       string
 	unix, windows func() (*prepared, error)
 }
 
@@ -45,7 +46,7 @@ type prepared struct {
 
 // NewPlan checks a request and reads its files. It connects to nothing.
 func NewPlan(r Request) (*Plan, error) {
-	r.Script, r.Args, r.Interpreter = slices.Clone(r.Script), slices.Clone(r.Args), slices.Clone(r.Interpreter)
+	r.Script, r.Args, r.Interpreter, r.OKCodes = slices.Clone(r.Script), slices.Clone(r.Args), slices.Clone(r.Interpreter), slices.Clone(r.OKCodes)
 	r.Heartbeat = cmp.Or(r.Heartbeat, defaultHeartbeat)
 	r.StartTimeout = cmp.Or(r.StartTimeout, defaultStartTimeout)
 	r.IfRunning, r.Detach = cmp.Or(r.IfRunning, Keep), cmp.Or(r.Detach, "auto")
@@ -63,16 +64,7 @@ func NewPlan(r Request) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	job := protocol.Job{
-		Line: r.Line, Program: r.Program, Args: r.Args, Interpreter: r.Interpreter, Env: env, Files: files,
-		Cwd: r.Cwd, Login: r.Login, Raw: r.Raw, System: r.System, Detach: string(r.Detach),
-		Heartbeat: r.Heartbeat, StartTimeout: r.StartTimeout, TimeLimit: r.TimeLimit,
-		IdleLimit: r.IdleLimit, LogLimit: r.LogLimit,
-		IfRunning: string(r.IfRunning), Once: r.Once, Group: r.Group, Slots: r.Slots,
-		Repeat: r.repeat(),
-	}
-	job.ReadyKind, job.ReadyValue, _ = strings.Cut(r.Ready, ":")
-	job.Token = r.Token
+	job := protocol.Job{Line: r.Line, Program: r.Program, Args: r.Args, Interpreter: r.Interpreter, Env: env, Files: files, Raw: r.Raw}
 	if r.Script != nil {
 		name := baseName(r.ScriptName)
 		if name == "" || name == "-" {
@@ -80,26 +72,23 @@ func NewPlan(r Request) (*Plan, error) {
 		}
 		job.Script = &protocol.File{Path: name, Data: r.Script, Executable: true}
 	}
-	job.Command = spell(&job)
-	return &Plan{
-		request: r, env: env,
-		unix:    preparer(job, r.Settle, unixSettle, posix.Prepare),
-		windows: preparer(job, r.Settle, windowsSettle, powershell.Prepare),
-	}, nil
+	p := &Plan{request: r, env: env, command: spell(&job)}
+	p.unix, p.windows = p.preparer(job, unixSettle, posix.Prepare), p.preparer(job, windowsSettle, powershell.Prepare)
+	return p, nil
 }
 
 // Name returns the job's name.
 func (p *Plan) Name() string { return p.request.Name }
 
 // preparer does the work for one kind of host once, and only if there is one.
-func preparer(job protocol.Job, settle, usual time.Duration, prepare func(protocol.Job) (protocol.Job, []string, error)) func() (*prepared, error) {
-	job.Settle = max(cmp.Or(settle, usual), 0)
+func (p *Plan) preparer(job protocol.Job, usualSettle time.Duration, prepare func(protocol.Job) (protocol.Job, []string, error)) func() (*prepared, error) {
+	job.Settings = p.request.settings(usualSettle)
 	return sync.OnceValues(func() (*prepared, error) {
 		job, notes, err := prepare(job)
 		if err != nil {
 			return nil, err
 		}
-		return &prepared{job, notes, hashContent(&job)}, nil
+		return &prepared{job, notes, hashContent(&p.request, &job)}, nil
 	})
 }
 
@@ -123,7 +112,7 @@ func (p *Plan) job(os transport.OS, sudo bool) (protocol.Job, []string, error) {
 		return protocol.Job{}, nil, err
 	}
 	job := ready.job
-	sum := sha256.Sum256(fmt.Appendf(nil, "%x %t", ready.content, sudo || job.System))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%x %t", ready.content, sudo || p.request.System))
 	job.Hash = hex.EncodeToString(sum[:])
 	return job, ready.notes, nil
 }
@@ -131,42 +120,6 @@ func (p *Plan) job(os transport.OS, sudo bool) (protocol.Job, []string, error) {
 func (p *Plan) suits(os transport.OS, sudo bool) bool {
 	_, _, err := p.job(os, sudo)
 	return err == nil
-}
-
-// hashContent covers what makes two requests the same, apart from environment,
-// working folder and privilege. Hosts remember it for --once, so it is part of the format.
-func hashContent(job *protocol.Job) []byte {
-	h := sha256.New()
-	field := func(label string, data []byte) {
-		_, _ = fmt.Fprintf(h, "%s %d ", label, len(data))
-		h.Write(data)
-	}
-	if job.Script != nil {
-		field("script", job.Script.Data)
-	}
-	field("line", []byte(job.Line))
-	field("program", []byte(job.Program))
-	field("cwd", nil) // Only the host can tell that two paths are one folder, so it adds that.
-	for _, word := range job.Interpreter {
-		field("interpreter", []byte(word))
-	}
-	for _, word := range job.Args {
-		field("argument", []byte(word))
-	}
-	for _, f := range job.Files {
-		field("path", fmt.Appendf(nil, "%t %s", f.Dir, f.Path))
-		field("data", f.Data)
-	}
-	for _, code := range job.Repeat.OKCodes {
-		field("ok code", fmt.Append(nil, code))
-	}
-	if job.Repeat.Reboots > 0 {
-		field("reboots", fmt.Append(nil, job.Repeat.Reboots))
-	}
-	if job.Token != "" {
-		field("token", []byte(job.Token))
-	}
-	return h.Sum(nil)
 }
 
 // checkEnv refuses what only a standalone launcher can do.
@@ -212,7 +165,7 @@ func (p *Plan) Script(os transport.OS, o ScriptOptions) (text []byte, warnings [
 		return nil, nil, err
 	}
 	job.InPlace = true
-	warnings = slices.Clone(notes)
+	warnings = slices.Concat(notes, job.Warnings)
 	if warning := p.storedValues(nil); warning != "" {
 		warnings = append(warnings, warning)
 	}
@@ -226,7 +179,7 @@ func (p *Plan) Script(os transport.OS, o ScriptOptions) (text []byte, warnings [
 		warnings = append(warnings, "the launcher holds the values of "+strings.Join(embedded, ", ")+
 			", and anyone who can read it has them; -e KEY reads a secret on the host instead")
 	}
-	text, err = standalone(&protocol.Call{Verb: protocol.Launch, Dir: o.Dir, Name: p.Name(), Sudo: o.Sudo, As: o.As, Job: &job, Grace: defaultGrace})
+	text, err = standalone(&protocol.Call{Verb: protocol.Launch, Dir: o.Dir, Name: p.Name(), Sudo: o.Sudo, As: o.As, Job: &job, Command: p.command, Grace: defaultGrace})
 	return text, warnings, err
 }
 
@@ -236,4 +189,18 @@ func baseName(name string) string {
 		return base
 	}
 	return ""
+}
+
+// Check reports why a host of that system, with that [Host.Sudo], would refuse the
+// plan before it looked at anything of its own. With an empty os it passes a plan
+// that either system would take.
+func (p *Plan) Check(os transport.OS, sudo bool) error {
+	if p.Name() == "" {
+		return errors.New("the plan does not come from NewPlan")
+	}
+	_, _, err := p.job(os, sudo)
+	if err != nil && os == "" && p.Check(transport.Windows, sudo) == nil {
+		return nil
+	}
+	return err
 }

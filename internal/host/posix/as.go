@@ -18,7 +18,7 @@ func enterFields(c *protocol.Call, callBytes int, wraps bool) []protocol.Field {
 		{Name: "as", Value: c.As}, {Name: "name", Value: c.Name}, {Name: "mark", Value: c.Mark}, {Name: "sudo"},
 		{Name: "call_bytes", Value: strconv.Itoa(callBytes)}, protocol.Flag("wraps", wraps),
 		protocol.Flag("terminal", c.Terminal), protocol.Flag("can_ask", c.CanAsk),
-		protocol.Flag("leaves", c.Job != nil && c.Job.Detach == "auto"),
+		protocol.Flag("leaves", c.Job.Setting("detach") == "auto"),
 	}
 }
 
@@ -27,7 +27,7 @@ func cureForLogout(c *protocol.Call) string {
 	switch {
 	case c.As == "" || c.Job == nil:
 		return ""
-	case c.Job.Detach == "auto":
+	case c.Job.Setting("detach") == "auto":
 		return "allow sudo to root, or turn on linger"
 	}
 	return "turn on linger"

@@ -17,6 +17,7 @@ import (
 	"github.com/castoff-cli/castoff/internal/host/posix/shrink"
 	"github.com/castoff-cli/castoff/internal/host/protocol"
 	"github.com/castoff-cli/castoff/internal/test/host/need"
+	"github.com/castoff-cli/castoff/internal/test/settings"
 )
 
 var verbs = []protocol.Verb{
@@ -59,14 +60,7 @@ func (v variant) files() (all, passed []string) {
 func (v variant) values() map[string]string {
 	c := &protocol.Call{Verb: v.verb, Name: "job"}
 	if v.verb == protocol.Launch {
-		c.Job = &protocol.Job{}
-		c.Job.IfRunning, c.Job.Group = v.req["if_running"], v.req["group"]
-		if v.req["time_limit"] == "1" {
-			c.Job.TimeLimit = 1
-		}
-		if v.req["idle_limit"] == "1" {
-			c.Job.IdleLimit = 1
-		}
+		c.Job = &protocol.Job{Settings: settings.With(v.req)}
 	}
 	all, values := valuesOf(fields(c, 0)), map[string]string{}
 	for _, name := range []string{"stops", "outputs", "replaces", "queues"} {
@@ -83,7 +77,7 @@ func (v variant) request() []protocol.Field {
 	if v.verb == enter {
 		return enterFields(&protocol.Call{}, 0, false)
 	}
-	return fields(&protocol.Call{Verb: v.verb, Job: &protocol.Job{}}, 0)
+	return fields(&protocol.Call{Verb: v.verb, Job: &protocol.Job{Settings: settings.With(nil)}}, 0)
 }
 
 var entrances = []variant{{verb: enter, req: map[string]string{"wraps": ""}}, {verb: enter, req: map[string]string{"wraps": "1"}, standalone: true}}

@@ -19,9 +19,9 @@ func fields(c *protocol.Call, upload int) []protocol.Field {
 	if upload > 0 {
 		size = strconv.Itoa(upload)
 	}
-	replaces := c.Job != nil && c.Job.IfRunning == "replace"
+	replaces := c.Job.Setting("if_running") == "replace"
 	// Any supervisor may have to finish a stop. These calls are sure to look for a tree.
-	stops := c.Verb == protocol.Stop || c.Verb == protocol.Remove || replaces || c.Job != nil && (c.Job.TimeLimit > 0 || c.Job.IdleLimit > 0)
+	stops := c.Verb == protocol.Stop || c.Verb == protocol.Remove || replaces || c.Job.Has("time_limit") || c.Job.Has("idle_limit")
 	var special []string
 	if c.Job != nil {
 		for _, v := range c.Job.Env {
@@ -39,7 +39,7 @@ func fields(c *protocol.Call, upload int) []protocol.Field {
 		protocol.Flag("client", c.Run != "" || c.Job == nil),
 		protocol.Flag("stops", stops),
 		protocol.Flag("replaces", replaces),
-		protocol.Flag("queues", replaces || c.Job != nil && (c.Job.Group != "" || c.Job.IfRunning == "queue")),
+		protocol.Flag("queues", replaces || c.Job.Has("group") || c.Job.Setting("if_running") == "queue"),
 	)
 	return append(request, keptFields(c, request))
 }
@@ -47,7 +47,7 @@ func fields(c *protocol.Call, upload int) []protocol.Field {
 // keptFields names the variables that a --reboots run keeps in its program, which holds no secret.
 func keptFields(c *protocol.Call, request []protocol.Field) protocol.Field {
 	var names []string
-	if c.Job != nil && c.Job.Repeat.Reboots > 0 {
+	if c.Job.Has("reboots") {
 		for _, f := range request {
 			if !f.Empty() && !slices.Contains([]string{"env", "key", "hash", "first_digest"}, f.Name) {
 				names = append(names, "req_"+f.Name)

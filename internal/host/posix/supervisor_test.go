@@ -10,9 +10,9 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/castoff-cli/castoff/internal/host/protocol"
+	"github.com/castoff-cli/castoff/internal/test/settings"
 )
 
 // This is how a boot would start one: no launcher, and next to no environment.
@@ -32,8 +32,8 @@ func TestASupervisorStartsFromARunsFolderAndARequest(t *testing.T) {
 		}
 	}
 	request := fields(&protocol.Call{Verb: protocol.Launch, Name: "job", Job: &protocol.Job{
-		Script: &protocol.File{Path: "job.sh"}, Interpreter: []string{"sh"}, Args: []string{"well"}, Cwd: "/",
-		Env: []protocol.Variable{{Name: "GREETING", Value: "met"}}, Heartbeat: 5 * time.Second,
+		Script: &protocol.File{Path: "job.sh"}, Interpreter: []string{"sh"}, Args: []string{"well"},
+		Env: []protocol.Variable{{Name: "GREETING", Value: "met"}}, Settings: settings.With(map[string]string{"cwd": "/", "heartbeat": "500", "time_limit": "0"}),
 	}}, 0)
 	code := assemble(slices.DeleteFunc(selectFiles(protocol.Launch, nil, false), func(file string) bool { return !isPassed(file, nil) })...)
 

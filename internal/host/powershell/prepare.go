@@ -20,8 +20,8 @@ const byteOrderMark = "\ufeff"
 // script's encoding, and refuses what Windows cannot receive. It returns a note
 // for each conversion that the user should hear of.
 func Prepare(job protocol.Job) (protocol.Job, []string, error) {
-	if job.System && job.Detach != "auto" && job.Detach != "task" {
-		return job, nil, fault.Fieldf("Detach", "--system needs a scheduled task; leave out --detach %s", job.Detach)
+	if detach := job.Setting("detach"); job.Has("system") && detach != "auto" && detach != "task" {
+		return job, nil, fault.Fieldf("Detach", "--system needs a scheduled task; leave out --detach %s", detach)
 	}
 	if job.Line != "" && len(job.Interpreter) > 0 && !isPowerShell(job.Interpreter) {
 		// Interpreters agree on taking a file, and on nothing else.
@@ -35,11 +35,11 @@ func Prepare(job protocol.Job) (protocol.Job, []string, error) {
 			return job, nil, fault.Field("Interpreter", err)
 		}
 		if !job.Raw {
-			notes = mend(&script)
+			notes = mend(&job)
 		}
 	}
 	if usesTimeout(&job) {
-		notes = append(notes, "timeout.exe does not wait in a job, which has no keyboard; use ping -n SECONDS 127.0.0.1 >nul, or Start-Sleep")
+		job.Warnings = append(job.Warnings, "timeout.exe does not wait in a job, which has no keyboard; use ping -n SECONDS 127.0.0.1 >nul, or Start-Sleep")
 	}
 	return job, notes, errors.Join(checkFiles(&job), checkText(&job))
 }
@@ -112,7 +112,8 @@ func chooseExtension(job *protocol.Job) error {
 
 // mend converts a script to the encoding that its reader needs. Line endings in
 // a .ps1 stay, as they are part of its here-strings and of its signature.
-func mend(script *protocol.File) (notes []string) {
+func mend(job *protocol.Job) (notes []string) {
+	script := job.Script
 	batch := isBatch(script.Path)
 	if !batch && extension(script.Path) != ".ps1" {
 		return nil
@@ -132,9 +133,9 @@ func mend(script *protocol.File) (notes []string) {
 	switch {
 	case !utf8.Valid(data):
 		if batch {
-			note("is not UTF-8, which cmd.exe will read it as; save it as UTF-8")
+			job.Warnings = append(job.Warnings, script.Path+": is not UTF-8, which cmd.exe will read it as; save it as UTF-8")
 		} else {
-			note("is not UTF-8 or UTF-16, so the host reads it in its own code page")
+			job.Warnings = append(job.Warnings, script.Path+": is not UTF-8 or UTF-16, so the host reads it in its own code page")
 		}
 	case batch && bytes.HasPrefix(data, []byte(byteOrderMark)):
 		data = data[len(byteOrderMark):]

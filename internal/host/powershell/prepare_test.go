@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/castoff-cli/castoff/internal/host/protocol"
+	"github.com/castoff-cli/castoff/internal/test/settings"
 )
 
 func sent(name, text string, interpreter ...string) protocol.Job {
@@ -45,7 +46,7 @@ func TestScriptsAreMended(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", c.name, err)
 		}
-		note := strings.Join(notes, "; ")
+		note := strings.Join(append(notes, job.Warnings...), "; ")
 		if job.Script.Path != c.name || string(job.Script.Data) != c.text || !strings.Contains(note, c.note) || (note == "") != (c.note == "") {
 			t.Errorf("got %s, %q, %q; want %s, %q, %q", job.Script.Path, job.Script.Data, note, c.name, c.text, c.note)
 		}
@@ -85,7 +86,7 @@ func TestWhatWindowsCannotReceive(t *testing.T) {
 		{args("a.exe", "\xff"), "UTF-8"},
 		{protocol.Job{Env: []protocol.Variable{{Name: "PATH"}, {Name: "Path"}}}, "the same variable"},
 		{protocol.Job{Env: []protocol.Variable{{Name: "A", Value: strings.Repeat("a", 32767)}}}, "32,767"},
-		{protocol.Job{Detach: "wmi", System: true}, "scheduled task"},
+		{protocol.Job{Settings: settings.With(map[string]string{"detach": "wmi", "system": "1"})}, "scheduled task"},
 	} {
 		_, _, err := Prepare(c.job)
 		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
@@ -101,8 +102,8 @@ func TestTimeoutIsWarnedOf(t *testing.T) {
 		"rem timeout /t 5": false, "curl --connect-timeout 5 x": false, "echo timeout 5": false, "start /wait timeout /t 5": false, "set timeout=5": false,
 	} {
 		for _, job := range []protocol.Job{sent("a.cmd", "echo\r\n"+line+"\r\n"), {Line: line}} {
-			if _, notes, err := Prepare(job); err != nil || strings.Contains(strings.Join(notes, ""), "timeout.exe") != want {
-				t.Errorf("%q gave %q, %v", line, notes, err)
+			if got, _, err := Prepare(job); err != nil || strings.Contains(strings.Join(got.Warnings, ""), "timeout.exe") != want {
+				t.Errorf("%q gave %q, %v", line, got.Warnings, err)
 			}
 		}
 	}

@@ -39,16 +39,16 @@ func featureFolders(call *protocol.Call) (names []string) {
 	default:
 		return nil
 	}
-	job := call.Job
+	has, replaces := call.Job.Has, call.Job.Setting("if_running") == "replace"
 	for folder, needed := range map[string]bool{
 		"spawn":            true,
 		"features/queue":   true,
-		"features/ready":   job.ReadyKind != "",
-		"features/limits":  job.TimeLimit > 0 || job.IdleLimit > 0 || job.LogLimit > 0,
-		"features/retries": job.Repeat.Given(),
-		"features/reboot":  job.Repeat.Reboots > 0,
-		"features/hook":    job.Repeat.Reboots > 0 || job.IfRunning == "replace",
-		"verbs/stop":       job.IfRunning == "replace",
+		"features/ready":   has("ready"),
+		"features/limits":  has("time_limit") || has("idle_limit") || has("log_limit"),
+		"features/retries": has("attempts"),
+		"features/reboot":  has("reboots"),
+		"features/hook":    has("reboots") || replaces,
+		"verbs/stop":       replaces,
 	} {
 		if needed {
 			names = append(names, folder)

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/castoff-cli/castoff/internal/host/protocol"
+	"github.com/castoff-cli/castoff/internal/test/settings"
 )
 
 // An assembly is a program as a host runs it.
@@ -41,24 +42,23 @@ func assemblies() map[string]assembly {
 			all[string(verb)] = assemble(&protocol.Call{Verb: verb}, false)
 		}
 	}
-	for options, set := range map[string]func(*protocol.Job){
-		"":               func(*protocol.Job) {},
-		" --if-running":  func(j *protocol.Job) { j.IfRunning = "replace" },
-		" --ready":       func(j *protocol.Job) { j.ReadyKind = "log" },
-		" --time-limit":  func(j *protocol.Job) { j.TimeLimit = 1 },
-		" --idle-limit":  func(j *protocol.Job) { j.IdleLimit = 1 },
-		" --log-limit":   func(j *protocol.Job) { j.LogLimit = 1 },
-		" --retries":     func(j *protocol.Job) { j.Repeat.Retries = 1 },
-		" --reboots":     func(j *protocol.Job) { j.Repeat.Reboots = 1 },
-		" with them all": func(j *protocol.Job) { j.IfRunning, j.ReadyKind, j.LogLimit, j.Repeat.Reboots = "replace", "log", 1, 1 },
+	for options, values := range map[string]map[string]string{
+		"":               nil,
+		" --if-running":  {"if_running": "replace"},
+		" --ready":       {"ready": "log"},
+		" --time-limit":  {"time_limit": "1"},
+		" --idle-limit":  {"idle_limit": "1"},
+		" --log-limit":   {"log_limit": "1"},
+		" --retries":     {"attempts": "1", "retries": "1"},
+		" --reboots":     {"attempts": "1", "reboots": "1"},
+		" with them all": {"if_running": "replace", "ready": "log", "log_limit": "1", "attempts": "1", "reboots": "1"},
 	} {
-		call := &protocol.Call{Verb: protocol.Launch, Job: &protocol.Job{}}
-		set(call.Job)
+		call := &protocol.Call{Verb: protocol.Launch, Job: &protocol.Job{Settings: settings.With(values)}}
 		launch, shared := assemble(call, false), programFor(call, false).shared
 		all["launch"+options], all["standalone"+options] = launch, assemble(call, true)
 		fields := slices.Concat(launch.fields, handedOver())
 		all["supervisor"+options] = assembly{shared + supervisorProgram(), fields, launch.given}
-		if call.Job.LogLimit > 0 {
+		if call.Job.Has("log_limit") {
 			all["relay"+options] = assembly{shared + "Invoke-Relay\n", fields, nil}
 		}
 	}

@@ -86,7 +86,7 @@ func checkText(job *protocol.Job) error {
 	longest := [2]string{"Args"}
 	for _, f := range [][2]string{
 		{"Args", strings.Join(job.Args, " ")}, {"Interpreter", strings.Join(job.Interpreter, " ")},
-		{"Program", job.Program}, {"Line", job.Line}, {"Cwd", job.Cwd}, {"Ready", job.ReadyValue},
+		{"Program", job.Program}, {"Line", job.Line}, {"Cwd", job.Setting("cwd")}, {"Ready", job.Setting("ready_value")},
 	} {
 		if len(f[1]) > len(longest[1]) && f[0] != "Cwd" && f[0] != "Ready" {
 			longest = f

@@ -2,35 +2,8 @@ package protocol
 
 import (
 	"strconv"
-	"strings"
 	"time"
 )
-
-// A Repeat says which exit codes count as success, and when the payload starts again.
-type Repeat struct {
-	// OKCodes are in order, with none twice. If there are none, 0 is the only one.
-	OKCodes          []uint32
-	Retries, Reboots int
-	RetryDelay       time.Duration
-}
-
-// Given reports whether the request uses any of it.
-func (r Repeat) Given() bool { return len(r.OKCodes)+r.Retries+r.Reboots > 0 }
-
-func (r Repeat) fields() []Field {
-	codes := make([]string, len(r.OKCodes))
-	for i, code := range r.OKCodes {
-		codes[i] = strconv.FormatUint(uint64(code), 10)
-	}
-	delay := text("retry_delay", "")
-	if r.Retries > 0 {
-		delay = duration("retry_delay", r.RetryDelay)
-	}
-	return []Field{
-		Flag("attempts", r.Given()), text("ok_codes", strings.Join(codes, " ")),
-		unlessZero(number("retries", int64(r.Retries))), delay, unlessZero(number("reboots", int64(r.Reboots))),
-	}
-}
 
 // Attempts are the facts of a run whose payload may start more than once.
 type Attempts struct {

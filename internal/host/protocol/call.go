@@ -73,6 +73,8 @@ type Call struct {
 	Ages bool
 	// OlderThan, if not zero, limits a remove to what ended that long ago.
 	OlderThan time.Duration
+	// Command is a launch's payload and its arguments, for people to read.
+	Command string
 	// StartedBy is who makes a launch. A standalone launcher looks that up on the host.
 	StartedBy string
 
@@ -97,49 +99,40 @@ type Job struct {
 	// Program is already on the host.
 	Program string
 
-	// Command is the payload and its arguments, for people to read.
-	Command string
-
 	Args        []string
 	Interpreter []string
 	// Env is sorted by name.
 	Env []Variable
 	// Files go to the run's files folder. A folder comes before what it holds.
 	Files []File
-	// Cwd is the payload's working folder; see Call.Dir for relative paths.
-	Cwd   string
-	Login bool
-	Raw   bool
-
-	System bool
-	// Detach is "auto" or a method.
-	Detach string
+	// Raw keeps Script's bytes as they are.
+	Raw bool
 	// InPlace is set where no second command can confirm the supervisor afterwards.
 	InPlace bool
 
-	Heartbeat, Settle, StartTimeout time.Duration
-	// TimeLimit is zero for none.
-	TimeLimit time.Duration
-	// IdleLimit and LogLimit, in bytes, are zero for none.
-	IdleLimit time.Duration
-	LogLimit  int64
+	// Settings are the rest of the request, which only the host programs act on.
+	Settings []Field
+	// Warnings tell the user what preparing the job has found that may make it go wrong.
+	Warnings []string
 
-	// ReadyKind is empty, "file", "log", "port" or "cmd".
-	ReadyKind, ReadyValue string
-
-	// IfRunning is "keep", "fail", "queue" or "replace".
-	IfRunning string
-	Once      bool
-	Group     string
-	Slots     int
-
-	Repeat Repeat
-
-	// Token only goes into Hash.
-	Token string
 	// Hash covers all that makes two requests the same, except Env.
 	Hash string
 }
+
+// Setting returns the value of one of Settings, or "" if it is not set or there is no job.
+func (j *Job) Setting(name string) string {
+	if j != nil {
+		for _, f := range j.Settings {
+			if f.Name == name {
+				return f.Value
+			}
+		}
+	}
+	return ""
+}
+
+// Has reports whether one of Settings is on: neither empty nor 0.
+func (j *Job) Has(name string) bool { return j.Setting(name) != "" && j.Setting(name) != "0" }
 
 // A Variable is one entry of the payload's environment.
 type Variable struct {

@@ -25,8 +25,8 @@ func (f Field) Empty() bool { return f.Value == "" && len(f.List) == 0 }
 // too, so they hold neither file contents nor sudo's password.
 func (c *Call) Fields() []Field {
 	fields := []Field{
-		text("dir", c.Dir), text("name", c.Name), text("run", c.Run),
-		Flag("sudo", c.Sudo), duration("grace", c.Grace),
+		Text("dir", c.Dir), Text("name", c.Name), Text("run", c.Run),
+		Flag("sudo", c.Sudo), Duration("grace", c.Grace),
 		Flag("outputs", c.Name != "" && slices.Contains([]Verb{Launch, Inspect, Wait, Logs, Values}, c.Verb)),
 	}
 	switch c.Verb {
@@ -35,20 +35,20 @@ func (c *Call) Fields() []Field {
 		if c.Tail >= 0 {
 			tail = strconv.Itoa(c.Tail)
 		}
-		return append(fields, number("offset", c.Offset), text("tail", tail), Flag("follow", c.Follow))
+		return append(fields, Number("offset", c.Offset), Text("tail", tail), Flag("follow", c.Follow))
 	case Inspect:
-		return append(fields, Flag("all", c.All), Flag("ages", c.Ages), number("tail", int64(c.Tail)), text("tail_of", strings.Join(c.TailOf, " ")))
+		return append(fields, Flag("all", c.All), Flag("ages", c.Ages), Number("tail", c.Tail), Text("tail_of", strings.Join(c.TailOf, " ")))
 	case Remove:
 		// In seconds, since a year in hundredths is more than mksh can count.
-		age := text("older_than", "")
+		age := Text("older_than", "")
 		if c.OlderThan > 0 {
-			age = number("older_than", int64(min((c.OlderThan-1)/time.Second+1, math.MaxInt32)))
+			age = Number("older_than", int64(min((c.OlderThan-1)/time.Second+1, math.MaxInt32)))
 		}
 		return append(fields, age)
 	case Launch:
-		fields = append(fields, text("command", encodeNote(c.Job.Command)), text("started_by", encodeNote(c.StartedBy)))
-		retry := unlessZero(duration("retry", c.Retry))
-		return slices.Concat(fields, []Field{retry, text("host", c.Host)}, c.Job.fields(), c.Job.Repeat.fields(), c.identity())
+		fields = append(fields, Text("command", encodeNote(c.Command)), Text("started_by", encodeNote(c.StartedBy)))
+		retry := Duration("retry", c.Retry).UnlessZero()
+		return slices.Concat(fields, []Field{retry, Text("host", c.Host)}, c.Job.fields(), c.Job.Settings, c.identity())
 	}
 	return fields
 }
@@ -65,16 +65,9 @@ func (j *Job) fields() []Field {
 		}
 	}
 	return []Field{
-		text("script", script), text("line", j.Line), text("program", j.Program),
-		list("args", j.Args), list("interpreter", j.Interpreter), list("env", env),
-		text("cwd", j.Cwd), Flag("login", j.Login), Flag("system", j.System),
-		text("detach", j.Detach), Flag("in_place", j.InPlace),
-		duration("heartbeat", j.Heartbeat), duration("settle", j.Settle),
-		duration("start_timeout", j.StartTimeout), duration("time_limit", j.TimeLimit),
-		unlessZero(duration("idle_limit", j.IdleLimit)), unlessZero(number("log_limit", j.LogLimit)),
-		text("ready", j.ReadyKind), text("ready_value", j.ReadyValue),
-		text("if_running", j.IfRunning), Flag("once", j.Once),
-		text("group", j.Group), number("slots", int64(max(j.Slots, 1))),
+		Text("script", script), Text("line", j.Line), Text("program", j.Program),
+		List("args", j.Args), List("interpreter", j.Interpreter), List("env", env),
+		Flag("in_place", j.InPlace),
 	}
 }
 
@@ -87,17 +80,22 @@ func (c *Call) identity() []Field {
 		hash, key = "", c.Job.Key()
 		firstDigest = Digest(c.Run, key)
 	}
-	return []Field{text("hash", hash), text("key", key), text("first_digest", firstDigest)}
+	return []Field{Text("hash", hash), Text("key", key), Text("first_digest", firstDigest)}
 }
 
-func text(name, value string) Field { return Field{Name: name, Value: value} }
+// Text returns a field with that value.
+func Text[T ~string](name string, value T) Field { return Field{Name: name, Value: string(value)} }
 
-func list(name string, items []string) Field { return Field{Name: name, List: items} }
+// List returns a field of several values.
+func List(name string, items []string) Field { return Field{Name: name, List: items} }
 
-func number(name string, n int64) Field { return text(name, strconv.FormatInt(n, 10)) }
+// Number returns a field with that value.
+func Number[T int | int64](name string, n T) Field {
+	return Text(name, strconv.FormatInt(int64(n), 10))
+}
 
-// unlessZero leaves out a number that means none.
-func unlessZero(f Field) Field {
+// UnlessZero leaves out a number that means none.
+func (f Field) UnlessZero() Field {
 	if f.Value == "0" {
 		f.Value = ""
 	}
@@ -107,12 +105,12 @@ func unlessZero(f Field) Field {
 // Flag returns a field that is on or off.
 func Flag(name string, set bool) Field {
 	if set {
-		return text(name, "1")
+		return Text(name, "1")
 	}
-	return text(name, "")
+	return Text(name, "")
 }
 
-// duration rounds up, so that a short limit does not become none.
-func duration(name string, d time.Duration) Field {
-	return number(name, int64((max(d, 0)+clockTick-1)/clockTick))
+// Duration rounds up, so that a short limit does not become none.
+func Duration(name string, d time.Duration) Field {
+	return Number(name, int64((max(d, 0)+clockTick-1)/clockTick))
 }

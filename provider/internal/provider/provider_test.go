@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -84,6 +85,28 @@ func TestEveryFieldHasAnAttribute(t *testing.T) {
 			if s.attributeFor(field.Name) == "" && !slices.Contains([]string{"Once", "Token", "Prompt", "Confirm", "Warn", "Log", "OwnAccount"}, field.Name) {
 				t.Errorf("%v.%s has no attribute", fields, field.Name)
 			}
+		}
+	}
+}
+
+// noFlag says why a field of a request has none.
+var noFlag = map[string]string{
+	"Script": "it is an argument", "ScriptName": "it is an argument", "Args": "they are arguments",
+	"FS": "--file reads the disk", "Token": "a user who wants a run again leaves out --once", "Secrets": "the command line has none",
+}
+
+func TestEveryFieldOfARequestHasAFlag(t *testing.T) {
+	s, _ := decode((*settings).ofJob, nil)
+	verbs, flags := cli.Manual().Verbs, map[string]bool{}
+	for _, g := range verbs[slices.IndexFunc(verbs, func(p cli.Page) bool { return p.Verb == "run" })].Groups {
+		for _, f := range g.Flags {
+			name := flag.FindString(f.Spelling)[2:]
+			flags[cmp.Or(s.attributeFor(name), strings.ReplaceAll(name, "-", ""))] = true
+		}
+	}
+	for field := range reflect.TypeFor[launcher.Request]().Fields() {
+		if has := flags[cmp.Or(s.attributeFor(field.Name), strings.ToLower(field.Name))]; has == (noFlag[field.Name] != "") {
+			t.Errorf("%s needs either a flag or a reason", field.Name)
 		}
 	}
 }

@@ -1,0 +1,53 @@
+package launcher
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/castoff-cli/castoff/internal/host/protocol"
+)
+
+// settings is the request as the host programs get it, apart from its payload.
+// usualSettle is the default on their system.
+func (r *Request) settings(usualSettle time.Duration) []protocol.Field {
+	ready, readyValue, _ := strings.Cut(r.Ready, ":")
+	var retryDelay time.Duration
+	if r.Retries > 0 {
+		retryDelay = cmp.Or(r.RetryDelay, defaultRetryDelay)
+	}
+	return []protocol.Field{
+		protocol.Text("cwd", r.Cwd),
+		protocol.Flag("login", r.Login),
+		protocol.Flag("system", r.System),
+		protocol.Text("detach", r.Detach),
+		protocol.Duration("heartbeat", r.Heartbeat),
+		protocol.Duration("settle", cmp.Or(r.Settle, usualSettle)),
+		protocol.Duration("start_timeout", r.StartTimeout),
+		protocol.Duration("time_limit", r.TimeLimit),
+		protocol.Duration("idle_limit", r.IdleLimit).UnlessZero(),
+		protocol.Number("log_limit", r.LogLimit).UnlessZero(),
+		protocol.Text("ready", ready),
+		protocol.Text("ready_value", readyValue),
+		protocol.Text("if_running", r.IfRunning),
+		protocol.Flag("once", r.Once),
+		protocol.Text("group", r.Group),
+		protocol.Number("slots", max(r.Slots, 1)),
+		protocol.Flag("attempts", len(r.OKCodes)+r.Retries+r.Reboots > 0),
+		protocol.Text("ok_codes", strings.Trim(fmt.Sprint(r.okCodes()), "[]")),
+		protocol.Number("retries", r.Retries).UnlessZero(),
+		protocol.Duration("retry_delay", retryDelay).UnlessZero(),
+		protocol.Number("reboots", r.Reboots).UnlessZero(),
+	}
+}
+
+// okCodes are in order, with none twice.
+func (r *Request) okCodes() (codes []uint32) {
+	for _, code := range r.OKCodes {
+		codes = append(codes, uint32(code))
+	}
+	slices.Sort(codes)
+	return slices.Compact(codes)
+}
