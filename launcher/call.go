@@ -112,7 +112,8 @@ func (h *Host) complete(c *protocol.Call, plan *Plan) error {
 		return &fault.Error{Text: err.Error(), Hint: Hint(err), Cause: errors.Join(ErrRefused, err)}
 	}
 	job.InPlace = inPlace(h.Dialer)
-	c.Job, c.Command, c.StartedBy = &job, plan.command, clientName()
+	c.Job, c.StartedBy = &job, clientName()
+	plan.describe(c)
 	return nil
 }
 

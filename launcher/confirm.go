@@ -20,7 +20,7 @@ func (l *launching) confirmAfterwards(ctx context.Context) error {
 		return fmt.Errorf("it started, but was not seen to outlive the session: %w", err)
 	}
 	tail := l.run.LogTail
-	if l.run = newRun(runs[0]); l.run.LogTail == nil {
+	if l.run = l.host.runOf(runs[0]); l.run.LogTail == nil {
 		l.run.LogTail = tail
 	}
 	if l.run.State == Lost {

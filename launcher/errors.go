@@ -20,6 +20,10 @@ var (
 	ErrJobFailed = errors.New("the job did not succeed")
 	// ErrNotEnded is in [Run.Err] of a run that has not been seen to end.
 	ErrNotEnded = errors.New("has not been seen to end")
+	// ErrOtherRequest means that a job's latest run is not of Ref.Request.
+	ErrOtherRequest = errors.New("another request")
+	// ErrPartial means that outputs or results may be incomplete, and Ref.Partial is not set.
+	ErrPartial = errors.New("incomplete")
 	// ErrNoOutput means that a run lacks an output that [Host.Outputs] was asked for.
 	ErrNoOutput = errors.New("no such output")
 )

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/castoff-cli/castoff/internal/download"
+	"github.com/castoff-cli/castoff/internal/fault"
 	"github.com/castoff-cli/castoff/internal/host/protocol"
 )
 
@@ -30,8 +31,9 @@ type Fetched struct {
 // if need be. It picks the run as [Host.Outputs] does.
 //
 // Files take their places only when all have arrived, and replace those of the
-// same name. Nothing that the host sends can land outside dir. Links and other
-// special files are left out, with a warning. Memory does not grow with the files' size.
+// same name. Nothing that the host sends can land outside dir. Memory does not
+// grow with the files' size. Without Ref.Partial it is an error if the run has not
+// succeeded, if a file is a link or another special file, or if one grows meanwhile.
 func (h *Host) Fetch(ctx context.Context, ref Ref, dir string, o FetchOptions) (Fetched, error) {
 	fetched, err := h.fetch(ctx, ref, dir, o)
 	return fetched, during("fetch", ref.Name, err)
@@ -44,22 +46,39 @@ func (h *Host) Fetch(ctx context.Context, ref Ref, dir string, o FetchOptions) (
 func FolderNames(hosts []string) []string { return download.FolderNames(hosts) }
 
 func (h *Host) fetch(ctx context.Context, ref Ref, dir string, o FetchOptions) (Fetched, error) {
-	c, err := ref.call(protocol.Fetch)
 	switch {
-	case err != nil:
-		return Fetched{}, err
 	case dir == "":
 		return Fetched{}, errors.New("no folder is named")
 	case o.MaxBytes < 0:
 		return Fetched{}, errors.New("--max-size must not be negative")
 	}
+	ref, err := h.pin(ctx, ref)
+	if err != nil {
+		return Fetched{}, err
+	}
+	c, err := ref.call(protocol.Fetch)
+	if err != nil {
+		return Fetched{}, err
+	}
 	var run Run
 	var to *download.Folder
 	defer func() { to.Close() }()
+	incomplete := func(text string) error {
+		if ref.Partial {
+			h.warn(text)
+			return nil
+		}
+		return &fault.Error{Text: text, Hint: "add --partial to take the results as they are", Cause: ErrPartial}
+	}
 	fresh := func() *exchange {
 		to.Close()
-		to = download.New(dir, cmp.Or(o.MaxBytes, defaultFetchBytes), h.warn)
-		return fetchExchange(to, &run)
+		to = download.New(dir, cmp.Or(o.MaxBytes, defaultFetchBytes), incomplete)
+		x := fetchExchange(to)
+		x.onRun = func(f *protocol.Facts) {
+			run = h.runOf(f)
+			to.Fail(ref.requireSuccess(run, "results"))
+		}
+		return x
 	}
 	_, err = h.askWith(ctx, c, 0, fresh)
 	switch {
@@ -79,7 +98,7 @@ func (h *Host) fetch(ctx context.Context, ref Ref, dir string, o FetchOptions) (
 	return Fetched{Run: run, Dir: dir, Files: to.Files, Bytes: to.Bytes}, nil
 }
 
-func fetchExchange(to *download.Folder, run *Run) *exchange {
+func fetchExchange(to *download.Folder) *exchange {
 	x := &exchange{patience: replyTimeout}
 	// A slow disk is not a silent host.
 	local := func(step func() error) error {
@@ -87,7 +106,6 @@ func fetchExchange(to *download.Folder, run *Run) *exchange {
 		defer x.allow(replyTimeout)
 		return step()
 	}
-	x.onRun = func(f *protocol.Facts) { *run = newRun(f) }
 	x.onEntry = func(text string) error { return local(func() error { return to.Begin(text) }) }
 	x.onLog = func(offset int64, data []byte) error {
 		if len(data) == 0 {

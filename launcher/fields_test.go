@@ -102,13 +102,3 @@ func TestSecretsTokensAndFSInTheDigest(t *testing.T) {
 		}
 	}
 }
-
-func TestALauncherTakesNoSecrets(t *testing.T) {
-	plan, err := NewPlan(Request{Name: "job", Line: "true", Secrets: []string{"A=1"}})
-	if err == nil {
-		_, _, err = plan.Script(transport.Unix, ScriptOptions{})
-	}
-	if fault.FieldOf(err) != "Secrets" {
-		t.Error(err)
-	}
-}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/castoff-cli/castoff/internal/lockout"
@@ -68,6 +69,11 @@ type Host struct {
 	mayReboot bool
 	// vigil is set while that run waits for its hook.
 	vigil vigil
+	// launched is the run whose masked values are known.
+	launched struct {
+		id     string
+		masker *strings.Replacer
+	}
 	// stopped is the job that was last stopped.
 	stopped struct {
 		name string

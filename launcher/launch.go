@@ -41,6 +41,9 @@ type Launch struct {
 	// Run is the run that was started, queued, kept or skipped. After an
 	// unknown outcome it has the name and id to look for.
 	Run Run
+	// Differs names the parts in which the request differs from the job's latest run before it:
+	// "script", "files", "arguments", "variables" or "settings".
+	Differs []string
 }
 
 const (
@@ -80,6 +83,7 @@ func (h *Host) Launch(ctx context.Context, plan *Plan) (Launch, error) {
 		l.run.HeartbeatAge = nil // It may be from long before the wait broke off.
 	}
 	result, err := l.result(err)
+	result.Differs = l.differs
 	return result, during("launch", plan.Name(), err)
 }
 
@@ -101,6 +105,7 @@ type launching struct {
 	outcome Outcome
 	run     Run
 	ready   string
+	differs []string
 	// settled is set once the host has watched the payload for as long as was asked.
 	settled bool
 	// possible is set once an attempt may have started the payload unseen.
@@ -111,13 +116,16 @@ type launching struct {
 // pursue makes attempts until one ends with the host's word, or no more are due.
 func (l *launching) pursue(ctx context.Context) error {
 	h := l.host
-	if err := errors.Join(l.plan.checkEnv(), h.checkValues(l.plan)); err != nil {
+	env, err := h.valuesFor(l.plan)
+	if err != nil {
 		return err
 	}
+	h.launched.id, h.launched.masker = l.id, l.plan.masker(env)
+	go l.plan.contentParts() // It is slow, and can be worked out during the login.
 	p, attempts := h.newPursuit(), 0
 	var patient time.Time
 	var lost error // why the last attempt failed, until the next begins
-	err := p.run(ctx, func() (bool, error) {
+	err = p.run(ctx, func() (bool, error) {
 		if attempts++; attempts == 1 {
 			patient = time.Now().Add(h.WaitForHost)
 		}
@@ -195,7 +203,7 @@ func (l *launching) newExchange() *exchange {
 	awaitReady := func() { x.allow(r.StartTimeout + replyTimeout) }
 	x.onRun = func(f *protocol.Facts) {
 		waited := l.run.PID == 0
-		l.run, l.host.mayReboot = newRun(f), f.Hooked || r.Reboots > 0
+		l.run, l.host.mayReboot = l.host.runOf(f), f.Hooked || r.Reboots > 0
 		if l.outcome != "" {
 			l.host.tell(l.run)
 			if waited {
@@ -214,6 +222,8 @@ func (l *launching) newExchange() *exchange {
 			if l.outcome != "" && l.run.PID == 0 {
 				awaitReady()
 			}
+		case "differs":
+			l.differs = strings.Fields(text)
 		case "ready":
 			l.ready = text
 		}
@@ -283,21 +293,21 @@ func (l *launching) result(err error) (Launch, error) {
 	named := Run{Name: l.plan.Name()}
 	switch {
 	case l.outcome == OutcomeQueued && l.run.PID != 0:
-		return Launch{OutcomeStarted, l.run}, err
+		return Launch{Outcome: OutcomeStarted, Run: l.run}, err
 	case l.outcome != "":
-		return Launch{l.outcome, l.run}, err
+		return Launch{Outcome: l.outcome, Run: l.run}, err
 	case l.possible:
 		named.ID = l.id
 		if errors.Is(err, errSilent) {
 			err = fmt.Errorf("no heartbeat within %v", l.plan.request.StartTimeout)
 		}
 		if !errors.Is(err, ErrRefused) {
-			return Launch{OutcomeUnknown, named}, fmt.Errorf("%w; the job may be running", err)
+			return Launch{Outcome: OutcomeUnknown, Run: named}, fmt.Errorf("%w; the job may be running", err)
 		}
 		// A refused retry says nothing of an earlier attempt that is still on its way.
-		return Launch{OutcomeUnknown, named}, fmt.Errorf("%v; an earlier attempt may have started the job", err)
+		return Launch{Outcome: OutcomeUnknown, Run: named}, fmt.Errorf("%v; an earlier attempt may have started the job", err)
 	case errors.Is(err, ErrRefused):
-		return Launch{OutcomeRefused, named}, err
+		return Launch{Outcome: OutcomeRefused, Run: named}, err
 	}
-	return Launch{OutcomeNotStarted, named}, err
+	return Launch{Outcome: OutcomeNotStarted, Run: named}, err
 }

@@ -57,8 +57,8 @@ func (o ListOptions) takes(state State) bool {
 	return len(o.States) == 0 || slices.Contains(o.States, state)
 }
 
-// Status returns every live run of the job, or else its latest. With no name it
-// does so for all of the host's jobs.
+// Status returns every live run of the job, or else its latest, and any that has
+// daemons. With no name it does so for all of the host's jobs.
 func (h *Host) Status(ctx context.Context, ref Ref) ([]Run, error) {
 	return h.List(ctx, ref, ListOptions{})
 }
@@ -81,20 +81,36 @@ func (h *Host) list(ctx context.Context, ref Ref, o ListOptions) (runs []Run, er
 	c.All, c.Ages, c.Tail, c.TailOf = o.All, true, o.Tail, o.tailOf()
 	var clock logClock
 	all, err := h.askForRuns(ctx, c, 0, clock.line)
+	if err == nil && ref.Request != "" {
+		all, err = ofRequest(all, ref.Request)
+	}
 	if err != nil {
 		return nil, err
 	}
-	live := map[string]bool{}
-	for i, f := range all {
-		live[f.Name] = live[f.Name] || holdsPlace(f)
-		latest := i == len(all)-1 || all[i+1].Name != f.Name
-		if run := newRun(f); (o.All || holdsPlace(f) || latest && !live[f.Name]) && o.takes(run.State) {
+	for len(all) > 0 {
+		n := 1
+		for n < len(all) && all[n].Name == all[0].Name {
+			n++
+		}
+		runs, all = append(runs, o.pick(all[:n], &clock)...), all[n:]
+	}
+	return runs, nil
+}
+
+// pick takes one job's runs.
+func (o ListOptions) pick(all []*protocol.Facts, clock *logClock) (runs []Run) {
+	var latest *protocol.Facts
+	if !slices.ContainsFunc(all, holdsPlace) {
+		latest = latestOf(all)
+	}
+	for _, f := range all {
+		if run := newRun(f); (o.All || holdsPlace(f) || f.Daemons > 0 || f == latest) && o.takes(run.State) {
 			run.LogTail = run.LogTail[max(0, len(run.LogTail)-o.Tail):]
 			run.SeenAt, run.OutputAge = clock.now, clock.outputAge(f)
 			runs = append(runs, run)
 		}
 	}
-	return runs, nil
+	return runs
 }
 
 // A logClock holds what follows the blocks of a list: when logs last grew, and the time.

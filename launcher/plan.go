@@ -33,6 +33,7 @@ type Plan struct {
 	env           []protocol.Variable
 	command       string
 	unix, windows func() (*prepared, error)
+	contentParts  func() string
 }
 
 // prepared is a job made ready for one kind of host.
@@ -50,6 +51,7 @@ func NewPlan(r Request) (*Plan, error) {
 	r.Heartbeat = cmp.Or(r.Heartbeat, defaultHeartbeat)
 	r.StartTimeout = cmp.Or(r.StartTimeout, defaultStartTimeout)
 	r.IfRunning, r.Detach = cmp.Or(r.IfRunning, Keep), cmp.Or(r.Detach, "auto")
+	r.Once, r.Masked = r.Once || r.OnceMode != "", slices.Clone(r.Masked)
 	if r.Group != "" {
 		r.Slots = cmp.Or(r.Slots, 1)
 	}
@@ -74,6 +76,7 @@ func NewPlan(r Request) (*Plan, error) {
 	}
 	p := &Plan{request: r, env: env, command: spell(&job)}
 	p.unix, p.windows = p.preparer(job, unixSettle, posix.Prepare), p.preparer(job, windowsSettle, powershell.Prepare)
+	p.contentParts = sync.OnceValue(p.hashParts)
 	return p, nil
 }
 
@@ -122,16 +125,6 @@ func (p *Plan) suits(os transport.OS, sudo bool) bool {
 	return err == nil
 }
 
-// checkEnv refuses what only a standalone launcher can do.
-func (p *Plan) checkEnv() error {
-	for _, v := range p.env {
-		if v.FromHost {
-			return fault.Fieldf("Env", "the variable %s has no value", v.Name)
-		}
-	}
-	return nil
-}
-
 // ScriptOptions are the settings of a [Host] that a standalone launcher needs.
 type ScriptOptions struct {
 	Dir  string
@@ -147,8 +140,6 @@ func (p *Plan) Script(os transport.OS, o ScriptOptions) (text []byte, warnings [
 	switch {
 	case p.Name() == "":
 		return nil, nil, errors.New("the plan does not come from NewPlan")
-	case len(p.request.Secrets) > 0:
-		return nil, nil, fault.Fieldf("Secrets", "a launcher cannot keep secrets out of its text or of its request's digest; a bare KEY in Env is read on the host")
 	case os == transport.Windows:
 		standalone = powershell.Standalone
 	case os != transport.Unix:
@@ -179,7 +170,9 @@ func (p *Plan) Script(os transport.OS, o ScriptOptions) (text []byte, warnings [
 		warnings = append(warnings, "the launcher holds the values of "+strings.Join(embedded, ", ")+
 			", and anyone who can read it has them; -e KEY reads a secret on the host instead")
 	}
-	text, err = standalone(&protocol.Call{Verb: protocol.Launch, Dir: o.Dir, Name: p.Name(), Sudo: o.Sudo, As: o.As, Job: &job, Command: p.command, Grace: defaultGrace})
+	call := &protocol.Call{Verb: protocol.Launch, Dir: o.Dir, Name: p.Name(), Sudo: o.Sudo, As: o.As, Job: &job, Grace: defaultGrace}
+	p.describe(call)
+	text, err = standalone(call)
 	return text, warnings, err
 }
 

@@ -30,8 +30,12 @@ type Request struct {
 	Env []string
 	// Secrets holds KEY=VALUE entries that are no part of what makes two requests
 	// the same. So a password that is minted anew still finds the run that it
-	// started, with [Keep] or Once. No key may also be in Env. [Plan.Script] takes none.
+	// started, with [Keep] or Once. No key may also be in Env. A bare KEY has its value
+	// from [Host.Env], or with [Plan.Script] from the host's environment.
 	Secrets []string
+	// Masked names the variables of Env whose values came from a file or the environment.
+	// [Run.LogTail] has *** for them and for Host.Env, from 8 characters on, and for Secrets.
+	Masked []string
 	// Files are local files and folders to send. The payload finds them, under
 	// their base names, in $CASTOFF_FILES.
 	Files []string
@@ -73,8 +77,11 @@ type Request struct {
 
 	// IfRunning says what to do about a live run of the same name.
 	IfRunning Policy
-	// Once skips a request that has already succeeded.
+	// Once skips the launch if the job's latest run is of this request and has succeeded.
 	Once bool
+	// OnceMode says what Once does if the request has succeeded, but another run has
+	// started since. Either answer could be wrong, so the default is to refuse.
+	OnceMode OnceMode
 	// Token is any text, and makes this request differ from one with another
 	// token. Change it to run again what Once would skip. The payload does not see it.
 	Token string
@@ -111,6 +118,17 @@ const (
 	Queue Policy = "queue"
 	// Replace stops the live runs first.
 	Replace Policy = "replace"
+)
+
+// A OnceMode says whether an earlier success counts when another run has followed it.
+type OnceMode string
+
+// The modes. Each implies Request.Once.
+const (
+	// OnceLatest runs the request again, as a rollback needs.
+	OnceLatest OnceMode = "latest"
+	// OnceEver skips it, as a replayed list of migrations needs.
+	OnceEver OnceMode = "ever"
 )
 
 // A Method is a way out of the session that launched a run.

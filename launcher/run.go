@@ -64,6 +64,15 @@ type Run struct {
 	// Command is the payload with its arguments, cut to 4 KiB, and StartedBy the
 	// client's user@machine. They are empty if an older castoff launched the run.
 	Command, StartedBy string
+	// Request is the [Plan.RequestID]. Variables are the names of the run's variables, and Limits
+	// has its time_limit, idle_limit, log_limit, retries and reboots. An earlier release's run has none.
+	Request   string
+	Variables []string
+	Limits    map[string]string
+	// Service is set if the run was launched with Request.Ready.
+	Service bool
+	// Daemons counts the processes that a run which has ended has left. [Host.List] and [Host.Status] set it.
+	Daemons int
 
 	// Position is a queued run's place among those that wait; 1 is next.
 	Position int
@@ -83,7 +92,8 @@ type Run struct {
 	// Reason explains a state that needs it.
 	Reason string
 	// LogTail holds the last log lines of a run that was seen to end badly, or was
-	// not ready, or those that [ListOptions] ask for.
+	// not ready, masked as Request.Masked says. Only the Host that launched a run can mask them,
+	// so others get none if there is anything to mask. Those that [ListOptions] ask for are unchanged.
 	LogTail []string
 
 	// Outputs are what the payload has written to $CASTOFF_OUTPUT so far. Launch,
@@ -123,6 +133,7 @@ func newRun(f *protocol.Facts) Run {
 		Name: f.Name, ID: f.ID, Method: Method(f.Method), PID: f.PID, ExitCode: f.PayloadCode(),
 		Stage: f.Stage, Attempt: f.Attempt,
 		StartedAt: f.Started, EndedAt: f.Ended, LogTail: f.Tail, Command: f.Command, StartedBy: f.StartedBy,
+		Request: f.Details.Request, Variables: f.Details.Variables, Limits: f.Details.Limits, Service: f.Details.Service, Daemons: f.Daemons,
 	}
 	if r.State, r.Reason = stateOf(f); f.Gap && r.Reason == "" {
 		r.Reason = logGap

@@ -36,7 +36,7 @@ func finish(t *testing.T, h *Host, r Request) (Launch, string) {
 		t.Fatal(err)
 	}
 	var log bytes.Buffer
-	if _, err := h.Logs(t.Context(), Ref{r.Name, launch.Run.ID}, &log, LogOptions{Follow: true}); err != nil {
+	if _, err := h.Logs(t.Context(), Ref{Name: r.Name, Run: launch.Run.ID}, &log, LogOptions{Follow: true}); err != nil {
 		t.Fatal(err)
 	}
 	return launch, log.String()
@@ -132,7 +132,7 @@ func TestFormat1OpensWhole(t *testing.T) {
 	var got []string
 	for _, r := range runs {
 		var log bytes.Buffer
-		if _, err := h.Logs(t.Context(), Ref{r.Name, r.ID}, &log, LogOptions{}); err != nil {
+		if _, err := h.Logs(t.Context(), Ref{Name: r.Name, Run: r.ID}, &log, LogOptions{}); err != nil {
 			t.Fatal(err)
 		}
 		code := "-"

@@ -190,6 +190,8 @@ func (r *Request) checkPolicy() error {
 	switch {
 	case !slices.Contains([]Policy{Keep, Fail, Queue, Replace}, r.IfRunning):
 		return fault.Fieldf("IfRunning", "--if-running %q is not keep, fail, queue or replace", r.IfRunning)
+	case !slices.Contains([]OnceMode{"", OnceLatest, OnceEver}, r.OnceMode):
+		return fault.Fieldf("OnceMode", "--once=%s is neither latest nor ever", r.OnceMode)
 	case r.Detach != "auto" && !slices.Contains(unixMethods, r.Detach) && !slices.Contains(windowsMethods, r.Detach):
 		return fault.Fieldf("Detach", "--detach %q is not auto, %v for Unix or %v for Windows", r.Detach, unixMethods, windowsMethods)
 	case r.Group == "" && r.Slots != 0:
@@ -222,10 +224,7 @@ func (r *Request) variables() ([]protocol.Variable, error) {
 	}
 	for _, secret := range secrets {
 		at, taken := slices.BinarySearchFunc(env, secret.Name, func(v protocol.Variable, name string) int { return cmp.Compare(v.Name, name) })
-		switch {
-		case secret.FromHost:
-			return nil, fault.Fieldf("Secrets", "a secret is not of the form KEY=VALUE")
-		case taken:
+		if taken {
 			return nil, fault.Fieldf("Secrets", "%s is both a secret and a plain variable", secret.Name)
 		}
 		secret.Unhashed = true

@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,13 +25,20 @@ func (p *Plan) CheckHostEnv(os transport.OS, env []string) error {
 // envWith returns the plan's variables with a host's own, which outrank them.
 func (p *Plan) envWith(os transport.OS, own []string) ([]protocol.Variable, error) {
 	if len(own) == 0 {
-		return p.env, nil
+		return p.env, requireValues(p.env)
 	}
 	if slices.ContainsFunc(own, func(entry string) bool { return !strings.Contains(entry, "=") }) {
 		return nil, errors.New("a variable of the host has no value")
 	}
 	r := p.request
-	r.Env = slices.Concat(r.Env, own)
+	r.Env, r.Secrets = slices.Clip(r.Env), slices.Clip(r.Secrets)
+	for _, entry := range own {
+		if slices.ContainsFunc(p.env, func(v protocol.Variable) bool { return v.Unhashed && strings.HasPrefix(entry, v.Name+"=") }) {
+			r.Secrets = append(r.Secrets, entry)
+		} else {
+			r.Env = append(r.Env, entry)
+		}
+	}
 	if err := r.checkWords(); err != nil {
 		return nil, err
 	}
@@ -38,27 +46,45 @@ func (p *Plan) envWith(os transport.OS, own []string) ([]protocol.Variable, erro
 	if err == nil && os == transport.Windows {
 		err = powershell.CheckEnv(env)
 	}
-	return env, err
+	return env, cmp.Or(err, requireValues(env))
 }
 
-// checkValues refuses what this host could not give the plan's payload.
-func (h *Host) checkValues(plan *Plan) error {
-	if strings.Contains(h.Name, "\x00") {
-		return errors.New("the host's name holds a NUL")
+// requireValues refuses what only a standalone launcher can do. A mistyped secret may be all value.
+func requireValues(env []protocol.Variable) error {
+	for _, v := range env {
+		switch {
+		case v.FromHost && v.Unhashed:
+			return fault.Fieldf("Secrets", "a secret has no value")
+		case v.FromHost:
+			return fault.Fieldf("Env", "the variable %s has no value", v.Name)
+		}
 	}
-	return plan.CheckHostEnv(h.OS, h.Env)
+	return nil
+}
+
+// valuesFor refuses what this host could not give the plan's payload.
+func (h *Host) valuesFor(plan *Plan) ([]protocol.Variable, error) {
+	if strings.Contains(h.Name, "\x00") {
+		return nil, errors.New("the host's name holds a NUL")
+	}
+	return plan.envWith(h.OS, h.Env)
 }
 
 // Outputs returns the job's running run, or else its latest, for its Outputs.
 // Unlike [Host.Status], it also finds a run that has been pruned and that Once
-// still remembers. It is an error if the outputs cannot be read, or if one of
-// keys is not among them; the run comes with that.
+// still remembers. It is an error if the outputs cannot be read, or if one of keys is
+// not among them. Without Ref.Partial, so is a run that has ended without success,
+// and with no keys a line that cannot be read. The run comes with such an error.
 func (h *Host) Outputs(ctx context.Context, ref Ref, keys ...string) (Run, error) {
 	run, err := h.outputs(ctx, ref, keys)
 	return run, during("output", ref.Name, err)
 }
 
 func (h *Host) outputs(ctx context.Context, ref Ref, keys []string) (Run, error) {
+	ref, err := h.pin(ctx, ref)
+	if err != nil {
+		return Run{}, err
+	}
 	c, err := ref.call(protocol.Values)
 	if err != nil {
 		return Run{}, err
@@ -70,10 +96,18 @@ func (h *Host) outputs(ctx context.Context, ref Ref, keys []string) (Run, error)
 	if len(all) == 0 {
 		return Run{}, errNoRun
 	}
-	run := newRun(all[0])
+	run := h.runOf(all[0])
 	if all[0].Output.Unreadable {
 		run.OutputWarnings = nil
 		return run, fmt.Errorf("the CASTOFF_OUTPUT of run %s cannot be read on the host", run.ID)
+	}
+	if run.State.Ended() {
+		if err := ref.requireSuccess(run, "outputs"); err != nil {
+			return run, err
+		}
+		if len(keys) == 0 && len(run.OutputWarnings) > 0 && !ref.Partial {
+			return run, &fault.Error{Text: strings.Join(run.OutputWarnings, "\n"), Hint: "name a KEY, or add --partial for the rest", Cause: ErrPartial}
+		}
 	}
 	for _, key := range keys {
 		if _, found := run.Outputs[key]; !found {

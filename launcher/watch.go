@@ -27,6 +27,10 @@ func (h *Host) reconnectFor() time.Duration {
 // With an error it returns the run as it was last seen, if it was. If the
 // connection had been lost, a run that had started then has no state.
 func (h *Host) Wait(ctx context.Context, ref Ref) (Run, error) {
+	ref, err := h.pin(ctx, ref)
+	if err != nil {
+		return Run{}, during("wait", ref.Name, err)
+	}
 	defer h.pacer().Begin(pace.WatchEnd, ref.Name, ref.Run)()
 	for {
 		run, err := h.watch(ctx, ref, protocol.Wait, nil, LogOptions{})
@@ -49,6 +53,10 @@ type LogOptions struct {
 // a lost connection it goes on from the same byte. It returns the run as
 // [Host.Wait] does.
 func (h *Host) Logs(ctx context.Context, ref Ref, out io.Writer, o LogOptions) (Run, error) {
+	ref, err := h.pin(ctx, ref)
+	if err != nil {
+		return Run{}, during("logs", ref.Name, err)
+	}
 	watch := pace.NoWatch
 	if o.Follow {
 		watch = pace.WatchLog
@@ -180,7 +188,7 @@ func (w *watching) attempt(ctx context.Context) (*exchange, error) {
 
 func (w *watching) see(f *protocol.Facts) {
 	moved := f.Stage != w.run.Stage || f.Attempt != w.run.Attempt
-	w.run, w.outOfTouch = newRun(f), false
+	w.run, w.outOfTouch = w.host.runOf(f), false
 	// A run that has moved on has shown that the connection works, however soon that is cut.
 	w.heard = w.heard || moved
 	w.rebooting = f.Pause == "reboot" && !f.Rebooted

@@ -76,7 +76,7 @@ func TestEverySignalEndsAWaitAndLeavesTheJob(t *testing.T) {
 		if code := k.interrupt(signal); code != 130 {
 			t.Errorf("%v: exit code %d", signal, code)
 		}
-		k.expect(&k.stderr, "castoff: interrupted; 2 hosts: 2 ", "hint: to resume waiting: castoff wait -H a,b job\n")
+		k.expect(&k.stderr, "castoff: interrupted; 2 hosts: 2 ", "hint: to resume waiting: castoff wait -H a,b job")
 	}
 	k := c.command("run -H a --follow -n job -c", untilReleased).start()
 	k.await(&k.stderr, "a: job running").interrupt(syscall.SIGINT)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strconv"
 	"testing"
@@ -42,7 +43,7 @@ func TestScenarios(t *testing.T) {
 			env.Setenv("PLATFORM", runtime.GOOS+"/"+runtime.GOARCH)
 			return os.MkdirAll(filepath.Join(home, ".ssh"), 0o700)
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "hosts": startHosts, "until": until},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "hosts": startHosts, "until": until, "capture": capture},
 	})
 }
 
@@ -57,6 +58,15 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
 	}
+}
+
+// capture NAME PATTERN sets a variable to the pattern's group in the last standard output.
+func capture(ts *testscript.TestScript, _ bool, args []string) {
+	found := regexp.MustCompile(args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
+	if found == nil {
+		ts.Fatalf("no match for %s", args[1])
+	}
+	ts.Setenv(args[0], found[1])
 }
 
 // until FILE waits for a file to exist.

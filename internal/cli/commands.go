@@ -75,8 +75,20 @@ func (a *app) jobCommand(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
+// readingCommand is a jobCommand that can be told which request is meant.
+func (a *app) readingCommand(cmd *cobra.Command) *cobra.Command {
+	request := &value{placeholder: "ID", set: func(arg string) error {
+		if a.requestID, a.job.Request = arg, arg; arg == "any" {
+			a.job.Request = ""
+		}
+		return nil
+	}}
+	group{cmd, groupOwn}.add("request", "", request, "take a live run of this request, or else the latest, which must be of it; any lets hosts differ")
+	return a.jobCommand(cmd)
+}
+
 func (a *app) logsCommand() *cobra.Command {
-	cmd := a.jobCommand(&cobra.Command{
+	cmd := a.readingCommand(&cobra.Command{
 		Use:         "logs",
 		Annotations: synopsis("HOSTS NAME [-f] [--tail N]"),
 		SuggestFor:  []string{"tail"},
@@ -93,11 +105,11 @@ func (a *app) logsCommand() *cobra.Command {
 }
 
 func (a *app) waitCommand() *cobra.Command {
-	cmd := a.jobCommand(&cobra.Command{
+	cmd := a.readingCommand(&cobra.Command{
 		Use:         "wait",
 		Annotations: synopsis("HOSTS NAME [--timeout D]"),
 		Short:       "wait for a job to end",
-		Long:        `Waits for the job's latest run on all hosts, and reconnects if a connection drops. For one host it exits with the job's code.`,
+		Long:        `Waits for the job's latest run on all hosts, and reconnects if a connection drops. For one host it exits with the job's code. If the hosts' runs are of different requests it exits with 125, unless --request says which is meant.`,
 		Example:     `castoff wait -i hosts.ini bootstrap --timeout 30m`,
 		Args:        a.oneJob,
 		RunE:        a.waitFor,

@@ -22,13 +22,15 @@ type options struct {
 	report.Style
 
 	// request has what flags give of it directly.
-	request            launcher.Request
-	exec, wait, follow bool
-	env, envFiles      []string
-	interpreter        string
-	output             string
+	request                launcher.Request
+	exec, wait, follow     bool
+	env, envFiles, secrets []string
+	interpreter            string
+	output                 string
 
-	job            launcher.Ref
+	job launcher.Ref
+	// requestID is the value of --request.
+	requestID      string
 	tail           int
 	timeout, grace time.Duration
 
@@ -141,6 +143,7 @@ func (o *options) jobFlags(cmd *cobra.Command) {
 	g.add("name", "n", text(&r.Name, "NAME"), "the job's name (default: the script's or program's base name, without extension)")
 	g.add("env", "e", list(&o.env, "KEY[=VALUE]"), "set a variable; a bare KEY takes its value from the environment; repeatable")
 	g.add("env-file", "", list(&o.envFiles, "FILE"), "read KEY=VALUE lines from FILE; a value with $NAME needs single quotes; -e overrides it; repeatable")
+	g.add("secret", "", variableNames(&o.secrets), "mark these variables as secret: no part of the request, and masked in log lines; the value comes from --env-file, --host-var or the environment; repeatable")
 	g.add("host-var", "", variableNames(&o.selection.HostVars), "set these variables to each host's own values, from the inventory; a list or map is JSON; repeatable")
 	g.add("file", "", list(&r.Files, "PATH"), "upload a file or folder to $CASTOFF_FILES; repeatable")
 	g.add("cwd", "", text(&r.Cwd, "PATH"), "the working directory (default: the user's home; with --local and no --as, the current directory)")
@@ -163,7 +166,8 @@ func (o *options) jobFlags(cmd *cobra.Command) {
 
 	g.heading = groupDuplicates
 	g.add("if-running", "", choice(&r.IfRunning, "POLICY", "keep", "fail", "queue", "replace"), "keep, fail, queue or replace; keep, the default, succeeds if the same request is running, and refuses a different one")
-	g.toggle("once", "", &r.Once, "skip the job if the same request has already succeeded")
+	g.add("once", "", once(r), "skip the job if its latest run is this request and has succeeded; if another run has started since such a success, refuse, or with =latest run again, or with =ever skip")
+	cmd.Flag("once").NoOptDefVal = "true"
 	g.add("group", "", text(&r.Group, "NAME"), "queue with the other jobs of this group")
 	g.add("slots", "", number(&r.Slots, 1), "how many of the group's runs may run at once (default 1)")
 }

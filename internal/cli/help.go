@@ -74,7 +74,10 @@ func spelling(f *pflag.Flag) string {
 		s = "-" + f.Shorthand + ", " + s
 	}
 	if v, ok := f.Value.(*value); ok {
-		s += " " + v.placeholder
+		if f.NoOptDefVal == "" {
+			s += " "
+		}
+		s += v.placeholder
 	}
 	return s
 }

@@ -139,17 +139,17 @@ func (a *app) listHosts(cmd *cobra.Command, _ []string) error {
 
 // reach spells the flags that lead to hosts as this command's did. It repeats
 // none of the job's flags, which may hold secrets.
-func (a *app) reach(cmd *cobra.Command, hosts []fleet.Member) func(index int) []string {
+func (a *app) reach(cmd *cobra.Command) func(name string) []string {
 	all, login := typed(changedFlags(cmd, groupHosts)), typed(changedFlags(cmd, groupLogin, groupTrust, groupOnHost))
 	sources := typed([]*pflag.Flag{cmd.Flag("inventory"), cmd.Flag("address-column"), cmd.Flag("host")})
-	return func(index int) []string {
+	return func(name string) []string {
 		switch {
-		case index == report.AllHosts || len(hosts) == 1:
+		case name == "":
 			return slices.Concat(all, login)
 		case a.selection.Inventories == nil:
-			return slices.Concat([]string{"-H", hosts[index].Name}, login)
+			return slices.Concat([]string{"-H", name}, login)
 		}
-		return slices.Concat(sources, []string{"-l", hosts[index].Name}, login)
+		return slices.Concat(sources, []string{"-l", name}, login)
 	}
 }
 

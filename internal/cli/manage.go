@@ -21,12 +21,12 @@ type manageOptions struct {
 }
 
 func (a *app) statusCommand() *cobra.Command {
-	cmd := a.jobCommand(&cobra.Command{
+	cmd := a.readingCommand(&cobra.Command{
 		Use:         "status",
 		Annotations: synopsis("HOSTS [NAME] [--all] [--state STATES] [--tail N]"),
 		SuggestFor:  []string{"ps", "list", "ls"},
 		Short:       "show one job, or all jobs",
-		Long: `Prints a table of each job's live runs, or its latest run if none is live, and a count by state. RAN is how long the payload has run, and SILENT how long its log has not grown. It exits 0 whatever the states are.
+		Long: `Prints a table of each job's live runs, or its latest run if none is live, and a count by state. RAN is how long the payload has run, and SILENT how long its log has not grown. REQUEST is the same on every host for the same request, and a note follows the table if hosts differ. It exits 0 whatever the states are.
 
 On a terminal that is too narrow, run ids are shortened, and what still does not fit goes below its row.`,
 		Example: `castoff status -H 'web[01:20]'
@@ -36,7 +36,7 @@ castoff status -H ops@web-1 bootstrap --all --json`,
 		RunE: a.status,
 	})
 	g := group{cmd, groupOwn}
-	g.toggle("all", "", &a.list.All, "include earlier runs, and show each run's start time, its command and who started it")
+	g.toggle("all", "", &a.list.All, "include earlier runs, and show each run's start time, its command, who started it, the names of its variables and its limits")
 	g.add("state", "", states(&a.list.States), "show only runs in these states, such as failed,lost; repeatable")
 	g.add("tail", "", number(&a.list.Tail, 0), "show the last N lines of each run's log, up to 1000")
 	return cmd
@@ -75,10 +75,12 @@ func (a *app) stopCommand() *cobra.Command {
 		Annotations: synopsis("HOSTS NAME [--grace D]"),
 		SuggestFor:  []string{"kill", "cancel"},
 		Short:       "stop a job and every process that it started",
-		Long:        `Cancels the job's queued runs, ends the process trees of the others, daemons included, and checks that nothing is left.`,
-		Example:     `castoff stop -H ops@web-1 bootstrap --grace 30s`,
-		Args:        a.oneJob,
-		RunE:        a.stop,
+		Long: `Cancels the job's queued runs, ends the process trees of the others, and checks that nothing is left.
+
+A run that succeeded without --ready may have left processes that are its product, such as a database that it restarted. stop names those, leaves them and exits with 125, unless --daemons or --run is given.`,
+		Example: `castoff stop -H ops@web-1 bootstrap --grace 30s`,
+		Args:    a.oneJob,
+		RunE:    a.stop,
 	})
 	a.stopFlags(group{cmd, groupOwn})
 	return cmd
@@ -87,6 +89,7 @@ func (a *app) stopCommand() *cobra.Command {
 func (a *app) stopFlags(g group) {
 	a.grace = 10 * time.Second
 	g.add("grace", "", duration(&a.grace), "how long processes get to exit before they are killed (default 10s)")
+	g.toggle("daemons", "", &a.job.Daemons, "also end the processes that runs which succeeded without --ready have left")
 	g.toggle("missing-ok", "", &a.missingOK, "succeed on a host that has no such job or run")
 }
 
@@ -107,7 +110,7 @@ func (a *app) removeCommand() *cobra.Command {
 		Annotations: synopsis("HOSTS NAME [--stop]", "HOSTS [NAME] --older-than D"),
 		SuggestFor:  []string{"remove", "delete"},
 		Short:       "remove a job's records and logs",
-		Long: `Removes a job that has ended, and with it what --once remembers. It refuses a live job, unless --stop is given.
+		Long: `Removes a job that has ended, and with it what --once remembers. It refuses a live job, or a service whose daemons live, unless --stop is given. It leaves the processes of any other run that succeeded.
 
 With --older-than, it removes the job, or with no NAME every job, whose runs all ended that long ago and have left no process. A lost run's age is counted from the last change to its files. What --once remembers is kept, until an rm NAME without --older-than.`,
 		Example: `castoff rm -H ops@web-1 bootstrap --stop --missing-ok
@@ -143,8 +146,8 @@ func (a *app) remove(cmd *cobra.Command, _ []string) error {
 	if err := a.removal.Validate(a.job); err != nil {
 		return err
 	}
-	if cmd.Flags().Changed("grace") && !a.removal.Stop {
-		return errors.New("--grace applies to rm only with --stop")
+	if (cmd.Flags().Changed("grace") || a.job.Daemons) && !a.removal.Stop {
+		return errors.New("--daemons or --grace applies to rm only with --stop")
 	}
 	results := removeResults
 	if a.removal.OlderThan > 0 {

@@ -85,7 +85,7 @@ func TestTerminalFoldsEqualResults(t *testing.T) {
   connection lost
   hint: to see whether it started: castoff status -H web7 -u ops job --run r6
 castoff: 7 hosts: 3 started, 2 not started, 1 failed, 1 unknown
-hint: to finish the rest with no second copy, run the same command with --once
+hint: to finish the 4 hosts left, fix what failed and run the same command with --limit web4,web5,web6,web7 --once=latest
 `)
 }
 

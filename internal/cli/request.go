@@ -39,6 +39,14 @@ func (a *app) plan(cmd *cobra.Command, args []string, standalone bool) (*launche
 	if r.Env, envErr = a.environment(standalone); envErr == nil {
 		r.Env, envErr = a.withHostVars(r.Env, standalone)
 	}
+	if envErr == nil {
+		envErr = a.markSecrets(&r, standalone)
+	}
+	for _, entry := range r.Env {
+		if name, _, _ := strings.Cut(entry, "="); !slices.Contains(a.env, entry) {
+			r.Masked = append(r.Masked, name)
+		}
+	}
 	if err := fault.Join(envErr, a.payload(cmd, &r, args)); err != nil {
 		return nil, err
 	}

@@ -17,17 +17,17 @@ import (
 )
 
 var (
-	outputResults = report.Verb{Shows: report.Data, Done: "read", Undone: "not read", CutShort: " before the outputs were read"}
-	fetchResults  = report.Verb{Changes: true, Done: "fetched", Undone: "not fetched", CutShort: "; none of the host's files was kept"}
+	outputResults = report.Verb{Shows: report.Data, Compares: true, Done: "read", Undone: "not read", CutShort: " before the outputs were read"}
+	fetchResults  = report.Verb{Changes: true, Compares: true, Done: "fetched", Undone: "not fetched", CutShort: "; none of the host's files was kept"}
 )
 
 func (a *app) outputCommand() *cobra.Command {
-	return a.jobCommand(&cobra.Command{
+	cmd := a.readingCommand(&cobra.Command{
 		Use:         "output",
 		Annotations: synopsis("HOSTS NAME [KEY]"),
 		SuggestFor:  []string{"outputs"},
 		Short:       "print a job's KEY=VALUE outputs",
-		Long: `Prints what the current or latest run has appended to the file $CASTOFF_OUTPUT: lines of KEY=VALUE, or KEY<<END, several lines and END. The last value of each key wins. Only the first 64 KiB are read.
+		Long: `Prints what the current or latest run has appended to the file $CASTOFF_OUTPUT: lines of KEY=VALUE, or KEY<<END, several lines and END. The last value of each key wins. The file may hold 64 KiB. A run that has ended without success is refused, unless --partial is given.
 
 With one host and a KEY it prints the bare value. With several hosts each line starts with the host's name. A host that lacks the KEY is an error.`,
 		Example: `castoff output -H ops@seed-1 seed token
@@ -35,6 +35,8 @@ castoff output -i hosts.ini join --json`,
 		Args: a.jobAnd("KEY", false),
 		RunE: a.printOutputs,
 	})
+	group{cmd, groupOwn}.toggle("partial", "", &a.job.Partial, "take the outputs of a run that did not succeed, or what can be read of a damaged file")
+	return cmd
 }
 
 func (a *app) printOutputs(cmd *cobra.Command, args []string) error {
@@ -45,12 +47,12 @@ func (a *app) printOutputs(cmd *cobra.Command, args []string) error {
 
 func (a *app) fetchCommand() *cobra.Command {
 	var o launcher.FetchOptions
-	cmd := a.jobCommand(&cobra.Command{
+	cmd := a.readingCommand(&cobra.Command{
 		Use:         "fetch",
 		Annotations: synopsis("HOSTS NAME DIR"),
 		SuggestFor:  []string{"get", "download", "pull", "results"},
 		Short:       "download a job's result files",
-		Long: `Copies the folder $CASTOFF_RESULTS of the current or latest run to DIR/HOST on this machine. A host's files are moved into place once all have arrived, and replace files of the same name. Links and special files are skipped, with a warning.
+		Long: `Copies the folder $CASTOFF_RESULTS of the current or latest run to DIR/HOST on this machine. A host's files are moved into place once all have arrived, and replace files of the same name. Without --partial, a host fails if its run has not succeeded, or has left a link or a special file.
 
 In HOST, characters that are not safe in a folder's name are written as %XX.`,
 		Example: `castoff fetch -i hosts.ini join reports`,
@@ -63,6 +65,7 @@ In HOST, characters that are not safe in a folder's name are written as %XX.`,
 		}
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
+	group{cmd, groupOwn}.toggle("partial", "", &a.job.Partial, "take the results of a run that has not succeeded, and leave out links and special files")
 	group{cmd, groupOwn}.add("max-size", "", size(&o.MaxBytes), "download at most SIZE from each host, such as 500M or 20G (default 4G)")
 	return cmd
 }

@@ -133,7 +133,7 @@ func (a *app) oneJob(cmd *cobra.Command, args []string) error {
 
 // anyJob is oneJob for a verb that takes all jobs if none is named.
 func (a *app) anyJob(cmd *cobra.Command, args []string) error {
-	if len(args) == 0 && a.job.Run == "" {
+	if len(args) == 0 && a.job.Run+a.job.Request == "" {
 		return nil
 	}
 	return a.oneJob(cmd, args)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/castoff-cli/castoff/internal/units"
+	"github.com/castoff-cli/castoff/launcher"
 )
 
 // A value is a flag's argument. It refuses an empty one, which is what an unset
@@ -91,6 +92,18 @@ func positiveDuration(p *time.Duration) *value {
 func size(p *int64) *value {
 	return &value{placeholder: "SIZE", set: func(arg string) (err error) {
 		*p, err = units.ParseSize(arg)
+		return err
+	}}
+}
+
+// once takes a mode, or what a plain flag takes.
+func once(r *launcher.Request) *value {
+	mode := choice(&r.OnceMode, "[=latest|ever]", string(launcher.OnceLatest), string(launcher.OnceEver))
+	return &value{placeholder: mode.placeholder, choices: mode.choices, set: func(arg string) (err error) {
+		r.OnceMode = ""
+		if r.Once, err = strconv.ParseBool(arg); err != nil {
+			r.Once, err = true, mode.set(arg)
+		}
 		return err
 	}}
 }

@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/castoff-cli/castoff/internal/check"
 
@@ -27,7 +28,7 @@ var (
 	runResults    = report.Verb{Changes: true, Launches: true, Waits: true}
 	statusResults = report.Verb{Shows: report.Table, Empty: "no jobs"}
 	logsResults   = report.Verb{Shows: report.Data}
-	waitResults   = report.Verb{Waits: true}
+	waitResults   = report.Verb{Waits: true, Compares: true}
 	stopResults   = report.Verb{Changes: true, ByState: true, Empty: "not there", CutShort: "; the host may not have finished the stop"}
 	removeResults = report.Verb{Changes: true, Done: "removed", Empty: "not there", CutShort: "; the host may not have finished the rm"}
 	checkResults  = report.Verb{Done: "ok", Undone: "not verified", CutShort: " before the check was done"}
@@ -101,9 +102,14 @@ func (a *app) check(cmd *cobra.Command, o check.Options) error {
 }
 
 func (a *app) newReporter(cmd *cobra.Command, results report.Verb, hosts []fleet.Member) *report.Reporter {
+	results.Compares = results.Compares && a.requestID == "" && a.job.Run == ""
+	request := func() string { return a.requestID }
+	if plan := a.selection.Plan; plan != nil {
+		request = sync.OnceValue(func() string { return plan.RequestID(a.config.Sudo) })
+	}
 	return report.New(a.screen, report.Command{
-		Verb: results, Style: a.Style, Hosts: hosts, Reach: a.reach(cmd, hosts),
-		Job: a.job.Name, RunID: a.job.Run, Ready: a.request.Ready, Follow: a.follow, Once: a.request.Once,
+		Verb: results, Style: a.Style, Hosts: hosts, Reach: a.reach(cmd),
+		Job: a.job.Name, RunID: a.job.Run, Request: request, Ready: a.request.Ready, Follow: a.follow, Once: a.request.Once,
 	})
 }
 

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/castoff-cli/castoff/internal/fault"
@@ -19,8 +18,6 @@ import (
 const (
 	maxEntries  = 100_000
 	maxWarnings = 10
-	// stagePrefix starts the name of the folder in which files wait for Commit.
-	stagePrefix = ".castoff-partial-"
 )
 
 // A Folder takes one reply's entries. It touches the disk only once the first arrives.
@@ -29,9 +26,9 @@ type Folder struct {
 	Files int
 	Bytes int64
 
-	dir   string
-	limit int64
-	warn  func(string)
+	dir        string
+	limit      int64
+	incomplete func(string) error
 
 	// A transport that has been cancelled may still be in a Write.
 	mu                 sync.Mutex
@@ -48,9 +45,10 @@ type Folder struct {
 	received int64
 }
 
-// New returns a Folder that takes at most limit bytes into dir.
-func New(dir string, limit int64, warn func(string)) *Folder {
-	return &Folder{dir: dir, limit: limit, warn: warn}
+// New returns a Folder that takes at most limit bytes into dir. incomplete is told of
+// what cannot be taken whole, and its error ends the download.
+func New(dir string, limit int64, incomplete func(string) error) *Folder {
+	return &Folder{dir: dir, limit: limit, incomplete: incomplete}
 }
 
 // step does nothing after an error.
@@ -74,6 +72,11 @@ func (f *Folder) Err() error {
 	return f.step(func() error { return nil })
 }
 
+// Fail makes err, unless it is nil, the error of every later step.
+func (f *Folder) Fail(err error) {
+	_ = f.step(func() error { return err }) // Err has it.
+}
+
 // Begin takes the text of an "entry" line.
 func (f *Folder) Begin(text string) error { return f.step(func() error { return f.begin(text) }) }
 
@@ -89,7 +92,7 @@ func (f *Folder) begin(text string) (err error) {
 	}
 	if f.entry.omitted {
 		if f.omitted++; f.omitted <= maxWarnings {
-			f.warn(fmt.Sprintf("%q is left out, as it is a link or a special file", f.entry.path))
+			return f.incomplete(fmt.Sprintf("%q cannot be fetched, as it is a link or a special file", f.entry.path))
 		}
 		return nil
 	}
@@ -141,7 +144,7 @@ func (f *Folder) endFile() error {
 	case f.received < f.entry.size:
 		return fault.Hintf("if the job was changing it, fetch again", "%q stops after %d of its %d bytes", f.entry.path, f.received, f.entry.size)
 	case f.received > f.entry.size:
-		f.warn(fmt.Sprintf("%q grew while it was read, and only its first %d bytes are kept", f.entry.path, f.entry.size))
+		return cmp.Or(err, f.incomplete(fmt.Sprintf("%q grew beyond its first %d bytes while it was read", f.entry.path, f.entry.size)))
 	}
 	return err
 }
@@ -161,12 +164,8 @@ func (f *Folder) open() (err error) {
 	if f.root, err = os.OpenRoot(f.dir); err != nil {
 		return err
 	}
-	// A client that was killed has left its stage. One that is still at work fails, and says so.
-	old, _ := fs.Glob(f.root.FS(), stagePrefix+"*")
-	for _, name := range old {
-		_ = f.root.RemoveAll(name)
-	}
-	f.stageName = stagePrefix + protocol.NewID()
+	removeAbandoned(f.root)
+	f.stageName = newStageName()
 	if err := f.root.Mkdir(f.stageName, 0o700); err != nil {
 		return err
 	}
@@ -181,7 +180,7 @@ func (f *Folder) Commit() error {
 			return err
 		}
 		if f.omitted > maxWarnings {
-			f.warn(fmt.Sprintf("%d more links or special files are left out", f.omitted-maxWarnings))
+			_ = f.incomplete(fmt.Sprintf("%d more links or special files are left out", f.omitted-maxWarnings)) // It has passed the first.
 		}
 		moved, err := f.merge(".")
 		if err == nil && moved != f.entries-f.omitted {
@@ -244,5 +243,3 @@ func (f *Folder) Close() {
 		_ = os.Remove(f.dir)
 	}
 }
-
-func isStage(path string) bool { return strings.HasPrefix(strings.ToLower(path), stagePrefix) }

@@ -19,7 +19,7 @@ func must(t *testing.T, err error) {
 }
 
 func receive(dir string, entries ...string) error {
-	f := New(dir, 100, func(string) {})
+	f := New(dir, 100, func(string) error { return nil })
 	defer f.Close()
 	for _, text := range entries {
 		if err := f.Begin(text); err == nil && strings.HasPrefix(text, "file") {
@@ -32,7 +32,7 @@ func receive(dir string, entries ...string) error {
 func TestFilesTakeTheirPlacesAmongOthers(t *testing.T) {
 	dir, outside := t.TempDir(), t.TempDir()
 	at := func(name string) string { return filepath.Join(dir, name) }
-	must(t, cmp.Or(os.Mkdir(at("d"), 0o700), os.Mkdir(at(stagePrefix+"killed"), 0o700)))
+	must(t, cmp.Or(os.Mkdir(at("d"), 0o700), os.Mkdir(at(ownStages()+"99999999-killed"), 0o700)))
 	for _, path := range []string{at("mine"), at("d/a"), outside + "/target"} {
 		must(t, os.WriteFile(path, []byte("old"), 0o600))
 	}

@@ -51,6 +51,8 @@ type Result struct {
 	Index int
 	// Outcome is set by a launch only.
 	Outcome launcher.Outcome
+	// Differs is set by a launch only.
+	Differs []string
 	// Runs is the last that is known, and may come with an error.
 	Runs []launcher.Run
 	// Report is set by a check only.

@@ -45,7 +45,7 @@ func Launch(plan *launcher.Plan, o LaunchOptions) Task {
 			}
 		}
 		result := judged(run, err)
-		result.Outcome = launch.Outcome
+		result.Outcome, result.Differs = launch.Outcome, launch.Differs
 		// A kept run is someone else's, and stays in its queue.
 		own := run.ID != "" && (launch.Outcome == launcher.OutcomeQueued || launch.Outcome == launcher.OutcomeStarted)
 		if ctx.Err() != nil && task.waits && own && run.State == launcher.Queued {

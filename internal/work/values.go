@@ -20,9 +20,6 @@ func Outputs(ref launcher.Ref, key string, show func(index int, outputs map[stri
 		case key != "":
 			run.Outputs = map[string]string{key: run.Outputs[key]}
 		}
-		if err == nil && run.State.Ended() && run.State != launcher.Succeeded {
-			run.OutputWarnings = append(run.OutputWarnings, "these outputs are from a run that did not succeed; status --all lists the runs, and --run picks one")
-		}
 		show(t.index, run.Outputs)
 		return unjudged(run, err)
 	}}

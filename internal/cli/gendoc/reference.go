@@ -14,6 +14,7 @@ func reference(w writer) {
 	w.list("Field", "Value", [][2]string{
 		{"`host`", "The host as it was named, after range expansion; `local` for `--local`."},
 		{"`name`, `run`", "The job's name and the run's id."},
+		{"`request`", "The request's id, which is the same on every host. A run from an earlier release has none."},
 		{"`outcome`", "From `run` only: `started` (even if it has ended since), `queued`, `kept`, `skipped`, `refused` (the host was reached, and a check or policy prevented the start), `not_started` (it certainly did not start) or `unknown` (it may have started)."},
 		{"`state`", "`queued`, `running`, `stalled` (alive, three heartbeats missed), `succeeded`, `failed`, `stopped`, `timed_out` or `lost` (the supervisor died without recording a result)."},
 		{"`pid`", "The payload's process id."},
@@ -26,9 +27,12 @@ func reference(w writer) {
 		{"`started_at`, `ended_at`", "RFC 3339 in UTC, by the host's clock."},
 		{"`command`", "The payload with its arguments, truncated to 4 KiB. Like `started_by`, it is absent if an older castoff launched the run."},
 		{"`started_by`", "The client's `user@machine`, as the client gave it. For a generated launcher, the host's."},
+		{"`variables`, `limits`", "From `status --all`: the names of the run's variables, and an object with its `time_limit`, `idle_limit`, `log_limit`, `retries` and `reboots`."},
+		{"`daemons`", "From `status`: how many processes a run that has ended has left."},
+		{"`differs`", "From `run`: the parts in which the request differs from the job's last: `script`, `files`, `arguments`, `variables` or `settings`."},
 		{"`log_path`, `heartbeat_path`", "Files on the host."},
 		{"`reason`", "Why the run is in its state, if the state alone does not explain it."},
-		{"`log_tail`", "From `run`, `wait` and `logs -f`: the last 10 log lines of a run that ended without success or was not ready. From `status`: the lines that `--tail` asks for."},
+		{"`log_tail`", "From `run`, `wait` and `logs -f`: the last 10 log lines of a run that ended without success or was not ready. `run` masks secrets in them, and the others leave them out if the run had any. From `status`: the lines that `--tail` asks for."},
 		{"`unchanged`", "`true` where `--missing-ok` or `--older-than` found nothing to stop or remove. Otherwise `rm --older-than` prints an object for each job that it removed."},
 		{"`outputs`", "An object of what the payload has written to `$CASTOFF_OUTPUT` so far, from `run`, `wait`, `logs`, `output` and `status NAME`. Its values are strings."},
 		{"`dir`, `files`, `bytes`", "From `fetch`: the host's folder on this machine, and how much was copied into it."},
@@ -49,7 +53,7 @@ func reference(w writer) {
 		{"the job's own", "There is one host, and `run`, `wait` or `logs -f` saw the job fail: 128+N for signal N, and 1 if a Windows code does not fit."},
 		{"1", "A job failed on one of several hosts, or ended stopped, timed out or lost."},
 		{"124", "`wait --timeout` ran out, or `--ready` was not met within `--start-timeout`."},
-		{"125", "castoff itself failed: a usage error, an unreachable host, a refused launch, no such job or output, an unknown outcome, or output that could not be written."},
+		{"125", "castoff itself failed: a usage error, an unreachable host, a refused launch, no such job or output, a run of another request, daemons that `stop` has left, an unknown outcome, or output that could not be written."},
 		{"130", "Interrupted by Ctrl-C, SIGTERM or SIGHUP, or by a reader that closed the pipe while hosts were unfinished."},
 	})
 	w.paragraph("Where hosts differ, the highest code wins. A job can exit with these codes itself; `--json` tells them apart.")

@@ -32,6 +32,8 @@ func (r *Reporter) label(result work.Result) string {
 		return "not tried"
 	case errors.Is(result.Err, launcher.ErrNoJob):
 		return "no such job"
+	case errors.Is(result.Err, launcher.ErrOtherRequest):
+		return "on another request"
 	case errors.Is(result.Err, launcher.ErrRefused):
 		return "refused"
 	case cutShort(result) && run.State != "":
@@ -81,6 +83,9 @@ func (r *Reporter) lines(result work.Result) []string {
 			label = spaced(run.State)
 		}
 		lines = append(lines, describe(label, run))
+	}
+	if r.Once && confirmed(result) && len(result.Differs) > 0 {
+		lines[0] += "; the request differs from the last in its " + strings.Join(result.Differs, ", ")
 	}
 	return lines
 }

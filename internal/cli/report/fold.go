@@ -96,7 +96,7 @@ func (r *Reporter) foldHint(f *fold) string {
 	first := f.results[0]
 	switch {
 	case first.Outcome == launcher.OutcomeUnknown && len(f.results) > 1:
-		return "to see whether they started: " + r.suggest("status", AllHosts, launcher.Run{})
+		return "to see whether they started: " + r.suggest("status", nil, launcher.Run{})
 	case cutShort(first) && first.Outcome != launcher.OutcomeUnknown && first.CancelErr == nil:
 		return "" // The summary says how to go on.
 	}

@@ -22,7 +22,7 @@ import (
 func (r *Reporter) hint(result work.Result) string {
 	run, cure := lastRun(result), r.complete(fault.Hint(result.Err), result.Index)
 	suggest := func(lead, verb string, flags ...string) string {
-		return strings.TrimPrefix(cure+"; "+lead+r.suggest(verb, result.Index, run, flags...), "; ")
+		return strings.TrimPrefix(cure+"; "+lead+r.suggest(verb, []int{result.Index}, run, flags...), "; ")
 	}
 	switch {
 	case result.Outcome == launcher.OutcomeUnknown:
@@ -46,6 +46,8 @@ func (r *Reporter) hint(result work.Result) string {
 		return cure
 	case r.Follow:
 		return suggest("to resume following: ", "logs", "-f")
+	case r.Waits && r.Launches:
+		return suggest("to resume waiting: ", "wait", "--request", r.Request())
 	case r.Waits:
 		return suggest("to resume waiting: ", "wait")
 	}
@@ -60,12 +62,12 @@ func (r *Reporter) complete(cure string, index int) string {
 		verb := strings.TrimPrefix(command, "castoff ")
 		switch {
 		case verb == "stop":
-			return r.suggest(verb, index, launcher.Run{ID: r.RunID})
+			return r.suggest(verb, []int{index}, launcher.Run{ID: r.RunID})
 		case r.JSON:
-			return r.spell(verb, index)
+			return r.spell(verb, []int{index})
 		}
 		// These do no harm, and one hint then serves all hosts.
-		return r.spell(verb, AllHosts)
+		return r.spell(verb, nil)
 	})
 }
 
@@ -81,16 +83,23 @@ func NameHint(typed string) string {
 
 // suggest spells a command that reaches a job as this one did. It repeats none
 // of the job's flags, which may hold secrets.
-func (r *Reporter) suggest(verb string, index int, run launcher.Run, flags ...string) string {
+func (r *Reporter) suggest(verb string, hosts []int, run launcher.Run, flags ...string) string {
 	words := []string{cmp.Or(r.Job, run.Name)}
 	if run.ID != "" {
 		words = append(words, "--run", run.ID)
 	}
-	return r.spell(verb, index, append(words, flags...)...)
+	return r.spell(verb, hosts, append(words, flags...)...)
 }
 
-func (r *Reporter) spell(verb string, index int, rest ...string) string {
-	return Spell(slices.Concat([]string{"castoff", verb}, r.Reach(index), rest))
+// spell takes the hosts' indexes in order, or nil for all.
+func (r *Reporter) spell(verb string, hosts []int, rest ...string) string {
+	reach := r.Reach("")
+	if len(hosts) == 1 && !r.alone() {
+		reach = r.Reach(r.Hosts[hosts[0]].Name)
+	} else if hosts != nil && len(hosts) < len(r.Hosts) {
+		reach = append(reach, "-l", r.limitTo(hosts))
+	}
+	return Spell(slices.Concat([]string{"castoff", verb}, reach, rest))
 }
 
 // Spell joins words so that they can be pasted into the user's shell.

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"time"
@@ -15,34 +16,39 @@ import (
 
 // An object is one line of --json. Programs depend on these names.
 type object struct {
-	Host          string           `json:"host"`
-	Name          string           `json:"name,omitempty"`
-	Run           string           `json:"run,omitempty"`
-	Outcome       launcher.Outcome `json:"outcome,omitempty"`
-	State         launcher.State   `json:"state,omitempty"`
-	PID           int              `json:"pid,omitempty"`
-	Method        launcher.Method  `json:"method,omitempty"`
-	HeartbeatAge  *float64         `json:"heartbeat_age_s,omitempty"`
-	OutputAge     *float64         `json:"output_age_s,omitempty"`
-	ExitCode      *int64           `json:"exit_code,omitempty"`
-	Position      int              `json:"position,omitempty"`
-	StartedAt     string           `json:"started_at,omitempty"`
-	EndedAt       string           `json:"ended_at,omitempty"`
-	LogPath       string           `json:"log_path,omitempty"`
-	HeartbeatPath string           `json:"heartbeat_path,omitempty"`
-	Command       string           `json:"command,omitempty"`
-	StartedBy     string           `json:"started_by,omitempty"`
-	Stage         int              `json:"stage,omitempty"`
-	Attempt       int              `json:"attempt,omitempty"`
-	Reason        string           `json:"reason,omitempty"`
-	LogTail       []string         `json:"log_tail,omitempty"`
-	Unchanged     bool             `json:"unchanged,omitempty"`
-	OS            transport.OS     `json:"os,omitempty"`
-	System        string           `json:"system,omitempty"`
-	Notes         []string         `json:"notes,omitempty"`
-	Probes        []probe          `json:"probes,omitempty"`
-	Error         string           `json:"error,omitempty"`
-	Hint          string           `json:"hint,omitempty"`
+	Host          string            `json:"host"`
+	Name          string            `json:"name,omitempty"`
+	Run           string            `json:"run,omitempty"`
+	Outcome       launcher.Outcome  `json:"outcome,omitempty"`
+	State         launcher.State    `json:"state,omitempty"`
+	PID           int               `json:"pid,omitempty"`
+	Method        launcher.Method   `json:"method,omitempty"`
+	HeartbeatAge  *float64          `json:"heartbeat_age_s,omitempty"`
+	OutputAge     *float64          `json:"output_age_s,omitempty"`
+	ExitCode      *int64            `json:"exit_code,omitempty"`
+	Position      int               `json:"position,omitempty"`
+	StartedAt     string            `json:"started_at,omitempty"`
+	EndedAt       string            `json:"ended_at,omitempty"`
+	LogPath       string            `json:"log_path,omitempty"`
+	HeartbeatPath string            `json:"heartbeat_path,omitempty"`
+	Command       string            `json:"command,omitempty"`
+	StartedBy     string            `json:"started_by,omitempty"`
+	Request       string            `json:"request,omitempty"`
+	Variables     []string          `json:"variables,omitempty"`
+	Limits        map[string]string `json:"limits,omitempty"`
+	Daemons       int               `json:"daemons,omitempty"`
+	Differs       []string          `json:"differs,omitempty"`
+	Stage         int               `json:"stage,omitempty"`
+	Attempt       int               `json:"attempt,omitempty"`
+	Reason        string            `json:"reason,omitempty"`
+	LogTail       []string          `json:"log_tail,omitempty"`
+	Unchanged     bool              `json:"unchanged,omitempty"`
+	OS            transport.OS      `json:"os,omitempty"`
+	System        string            `json:"system,omitempty"`
+	Notes         []string          `json:"notes,omitempty"`
+	Probes        []probe           `json:"probes,omitempty"`
+	Error         string            `json:"error,omitempty"`
+	Hint          string            `json:"hint,omitempty"`
 
 	Outputs map[string]string `json:"outputs,omitempty"`
 	*fetched
@@ -51,7 +57,10 @@ type object struct {
 
 // appendObjects appends an object for each of a result's runs, or one if it has none.
 func (r *Reporter) appendObjects(out []byte, result work.Result) []byte {
-	base := object{Host: r.Hosts[result.Index].Name, Name: r.Job, Outcome: result.Outcome}
+	base := object{Host: r.Hosts[result.Index].Name, Name: r.Job, Outcome: result.Outcome, Differs: result.Differs}
+	if r.Launches {
+		base.Request = r.Request()
+	}
 	if r.Launches || r.Shows != Table && !r.alone() {
 		base.Selected = len(r.Hosts)
 	}
@@ -81,7 +90,10 @@ func (r *Reporter) appendObjects(out []byte, result work.Result) []byte {
 		o.Stage, o.Attempt = run.Stage, run.Attempt
 		o.StartedAt, o.EndedAt = timestamp(run.StartedAt), timestamp(run.EndedAt)
 		o.LogPath, o.HeartbeatPath = run.LogPath, run.HeartbeatPath
-		o.Command, o.StartedBy = run.Command, run.StartedBy
+		o.Command, o.StartedBy, o.Request, o.Daemons = run.Command, run.StartedBy, cmp.Or(run.Request, base.Request), run.Daemons
+		if r.History {
+			o.Variables, o.Limits = run.Variables, run.Limits
+		}
 		o.HeartbeatAge, o.OutputAge = seconds(run.HeartbeatAge), seconds(run.OutputAge)
 		o.Outputs, o.fetched = run.Outputs, fetchedOf(result)
 		out = AppendJSON(out, o)

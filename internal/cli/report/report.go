@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/castoff-cli/castoff/internal/cli/screen"
-	"github.com/castoff-cli/castoff/internal/fault"
 	"github.com/castoff-cli/castoff/internal/work"
 	"github.com/castoff-cli/castoff/launcher"
 )
@@ -200,8 +199,12 @@ func (r *Reporter) Finish() (code int) {
 	for _, result := range r.results {
 		code = max(code, exitCode(result, r.alone()))
 	}
+	var camps map[string][]*camp
+	if r.Compares || r.Shows == Table && !r.History {
+		camps = r.disagreements()
+	}
 	if r.Shows == Table && !r.JSON {
-		r.screen.Print(r.statusTable())
+		r.screen.Print(r.statusTable(len(camps) > 0) + describeCamps("", camps))
 		if !r.Quiet && r.counts[r.Empty] == len(r.Hosts) {
 			r.screen.Say("castoff: " + r.Empty + "\n")
 		}
@@ -218,38 +221,11 @@ func (r *Reporter) Finish() (code int) {
 			b.WriteString(screen.PrefixLines(fmt.Sprintf("castoff: %d more times: warning: ", n-maxSameMessage), text))
 		}
 	}
-	r.screen.Say(b.String() + r.summary(code))
+	b.WriteString(r.summary(code))
+	if r.Compares && len(camps) > 0 {
+		code = max(code, ExitUnable)
+		b.WriteString(describeCamps("castoff: ", camps) + hintLine("add --request ID, with the one that you mean; or --request any"))
+	}
+	r.screen.Say(b.String())
 	return code
-}
-
-// summary counts the hosts and says how to go on.
-func (r *Reporter) summary(code int) string {
-	var why, goOn, text string
-	var undone, live bool
-	for _, result := range r.results {
-		if cutShort(result) || result.Untried && why == "" {
-			why, goOn = strings.TrimPrefix(result.Err.Error(), "not tried: ")+"; ", fault.Hint(result.Err)
-		}
-		undone = undone || result.Cancelled || result.Outcome == launcher.OutcomeNotStarted || result.Outcome == launcher.OutcomeUnknown
-		state := lastRun(result).State
-		live = live || cutShort(result) && state != "" && !state.Ended()
-	}
-	if code != 0 || !r.Quiet && !r.folded && r.Shows == Lines && !r.Follow {
-		text = "castoff: " + why + plural(len(r.Hosts), "host") + ": " + tally(r.counts) + "\n"
-	}
-	if undone && r.Once {
-		text += hintLine("to finish the rest, fix what failed and run the same command again")
-	} else if undone {
-		text += hintLine("to finish the rest with no second copy, run the same command with --once")
-	}
-	if !r.folded {
-		text += hintLine(goOn)
-	}
-	switch {
-	case live && r.Follow:
-		text += hintLine("to resume following: " + r.suggest("logs", AllHosts, launcher.Run{ID: r.RunID}, "-f"))
-	case live && r.Waits:
-		text += hintLine("to resume waiting: " + r.suggest("wait", AllHosts, launcher.Run{ID: r.RunID}))
-	}
-	return text
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,20 +18,21 @@ const (
 
 // statusTable has a row for each run, and for each host that could not be asked.
 // Why it could not is said elsewhere. A count by state ends it.
-func (r *Reporter) statusTable() string {
-	rows := [][]string{{"HOST", "JOB", "RUN", "STATE", "RAN", "SILENT", "DETAIL", "STARTED", "BY", "COMMAND"}}
+func (r *Reporter) statusTable(commands bool) string {
+	rows := [][]string{{"HOST", "JOB", "RUN", "STATE", "RAN", "SILENT", "REQUEST", "DETAIL", "COMMAND", "STARTED", "BY", "VARIABLES", "LIMITS"}}
 	tails, counts, runs := map[int][]string{}, map[string]int{}, 0
 	for _, result := range r.results {
 		host := r.Hosts[result.Index].Name
 		if result.Err != nil && !r.alone() {
-			rows = append(rows, []string{host, r.Job, "", r.label(result), "", "", "", "", "", ""})
+			rows = append(rows, append([]string{host, r.Job, "", r.label(result)}, make([]string, len(rows[0])-4)...))
 		}
 		for _, run := range result.Runs {
 			for _, line := range run.LogTail {
 				tails[len(rows)] = append(tails[len(rows)], strings.TrimSuffix(line, "\r"))
 			}
 			rows = append(rows, []string{
-				host, run.Name, run.ID, string(run.State), ran(run), silent(run), detail(run), timestamp(run.StartedAt), run.StartedBy, run.Command,
+				host, run.Name, run.ID, string(run.State), ran(run), silent(run), run.Request, detail(run),
+				run.Command, timestamp(run.StartedAt), run.StartedBy, strings.Join(run.Variables, ","), describeLimits(run),
 			})
 			counts[string(run.State)]++
 			runs++
@@ -39,10 +41,14 @@ func (r *Reporter) statusTable() string {
 	if len(rows) == 1 {
 		return ""
 	}
-	if !r.History {
-		for i, row := range rows {
-			rows[i] = row[:len(row)-3]
-		}
+	columns := slices.Index(rows[0], "COMMAND")
+	if r.History {
+		columns = len(rows[0])
+	} else if commands {
+		columns++
+	}
+	for i, row := range rows {
+		rows[i] = row[:columns]
 	}
 	t, room := newTable(rows), 0
 	t.below, t.paint = tails, func(column int, cell string) string {
@@ -100,6 +106,7 @@ func detail(run launcher.Run) string {
 	} else if ago := between(run.StartedAt, run.SeenAt); run.State.Ended() {
 		add(ago != "", "started %s ago", ago)
 	}
+	add(run.Daemons > 0, "%s", plural(run.Daemons, "daemon"))
 	add(run.Reason != "", "%s", run.Reason)
 	return strings.Join(parts, ", ")
 }

@@ -21,6 +21,8 @@ type Verb struct {
 	Launches bool
 	// Waits says that castoff wait goes on where an interrupt left off.
 	Waits bool
+	// Compares says that it is an error if the hosts' runs are of different requests.
+	Compares bool
 	// ByState names each run by its own state, whatever became of the host.
 	ByState bool
 	// Done and Undone label a success and an error, in place of the run's state and "unknown".
@@ -57,16 +59,15 @@ type Command struct {
 	Hosts []fleet.Member
 	// Job, RunID and Ready are as the user gave them, and may be empty.
 	Job, RunID, Ready string
+	// Request gives the id of the request that was launched or asked for, if any. That can be slow at first.
+	Request func() string
 	// Follow says that logs are shown until their runs end.
 	Follow bool
 	// Once says that the launch has --once.
 	Once bool
-	// Reach spells the flags that lead to one host, or to [AllHosts], for suggested commands.
-	Reach func(index int) []string
+	// Reach spells the flags that lead to the selected hosts, or with a name to that one, for suggested commands.
+	Reach func(name string) []string
 }
-
-// AllHosts stands for the whole selection where a host's index is expected.
-const AllHosts = -1
 
 // Exit codes. Where several apply, the highest counts.
 const (

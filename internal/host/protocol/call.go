@@ -75,9 +75,14 @@ type Call struct {
 	OlderThan time.Duration
 	// Command is a launch's payload and its arguments, for people to read.
 	Command string
+	// Parts has a word for each part of a launch's request, which changes with that part.
+	Parts   string
+	Details Details
 	// StartedBy is who makes a launch. A standalone launcher looks that up on the host.
 	StartedBy string
 
+	// Daemons has a stop end what every run has left.
+	Daemons bool
 	// Grace is how long a stop, or a launch that replaces, waits before it kills.
 	Grace time.Duration
 

@@ -20,6 +20,7 @@ type Facts struct {
 	Name, ID, Path string
 	// Command and StartedBy are empty for a run that an older castoff launched.
 	Command, StartedBy string
+	Details            Details
 	// MaxTail is how many lines Tail keeps, if that is more than usual.
 	MaxTail int
 
@@ -52,6 +53,8 @@ type Facts struct {
 	BeatAge             time.Duration
 	Ahead, WaitingAhead int
 	Tail                []string
+	// Daemons counts the processes of a run that has ended.
+	Daemons int
 
 	Output OutputFile
 
@@ -78,6 +81,8 @@ func (f *Facts) Add(kind, text string) {
 		f.addFact(strings.Fields(clip(text)))
 	case "command":
 		f.Command = decodeNote(text)
+	case "details":
+		f.Details = parseDetails(clip(text))
 	case "by":
 		f.StartedBy = decodeNote(text)
 	case "tail":
@@ -152,6 +157,8 @@ func (f *Facts) addFact(w words) {
 		f.Beat, f.BeatAge = w.text(1), time.Duration(w.count(2))*clockTick
 	case "ahead":
 		f.Ahead, f.WaitingAhead = int(w.count(1)), int(w.count(2))
+	case "daemons":
+		f.Daemons = int(w.count(1))
 	case "now":
 		f.Now = w.time(1)
 	}

@@ -46,7 +46,8 @@ func (c *Call) Fields() []Field {
 		}
 		return append(fields, age)
 	case Launch:
-		fields = append(fields, Text("command", encodeNote(c.Command)), Text("started_by", encodeNote(c.StartedBy)))
+		fields = append(fields, Text("command", encodeNote(c.Command)), Text("started_by", encodeNote(c.StartedBy)),
+			Text("parts", c.Parts), Text("details", encodeNote(c.Details.String())))
 		retry := Duration("retry", c.Retry).UnlessZero()
 		return slices.Concat(fields, []Field{retry, Text("host", c.Host)}, c.Job.fields(), c.Job.Settings, c.identity())
 	}

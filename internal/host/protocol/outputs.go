@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -35,6 +36,9 @@ func newOutputFile(text string) OutputFile {
 // outputStart matches KEY= and KEY<<.
 var outputStart = regexp.MustCompile(`^[ \t]*([\w.-]+)(=|<<)`)
 
+// wrappedBase64 matches a value that base64 or openssl has wrapped, whose padding makes its second line look like KEY=.
+var wrappedBase64 = regexp.MustCompile(`^([A-Za-z0-9+/]{64}|[A-Za-z0-9+/]{76})\n[A-Za-z0-9]+==?$`)
+
 // Parse reads lines of KEY=VALUE, and values of several lines between KEY<<END
 // and END. The last for each key counts. If the file may still grow, a line that
 // has no end is not read, since it could be half a value. The warnings say what
@@ -46,25 +50,50 @@ func (f OutputFile) Parse(growing bool) (outputs map[string]string, warnings []s
 	if len(f.Data) == 0 {
 		return nil, nil
 	}
-	data := f.Data[:min(len(f.Data), maxOutputBytes)]
-	decoded, wide := textfile.FromUTF16(data, data[:min(len(data), 2)])
-	p := outputParser{wide: wide}
+	if len(f.Data) > maxOutputBytes {
+		// Any value may have been replaced in the part that was not read.
+		return nil, []string{fmt.Sprintf("CASTOFF_OUTPUT exceeds the limit of %d KiB, so none of it is read; put large data in CASTOFF_RESULTS", maxOutputBytes>>10)}
+	}
+	var p outputParser
+	for data := f.Data; ; {
+		found := attemptEnd.FindSubmatchIndex(data)
+		if found == nil {
+			p.readAttempt(data, f.Data, growing)
+			return p.outputs, p.warnings
+		}
+		if string(data[found[2]:found[3]]) == "retry" {
+			p.readFailedAttempt(data[:found[0]], f.Data)
+		} else {
+			p.readAttempt(data[:found[0]], f.Data, false)
+		}
+		data = data[found[1]:]
+	}
+}
+
+// attemptEnd is what a supervisor appends between two attempts.
+var attemptEnd = regexp.MustCompile(`\n# castoff: (retry|reboot)\n`)
+
+// readLines returns what follows the last whole line. The start of the file decides the encoding.
+func (p *outputParser) readLines(data, file []byte) (rest string) {
+	first := file[:min(len(file), 2)]
+	if textfile.Marked(file) && !textfile.Marked(data) {
+		data = slices.Concat(first, data)
+	}
+	decoded, wide := textfile.FromUTF16(data, first)
 	text := string(decoded)
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
+	p.wide, p.last = wide, ""
 	end := strings.LastIndexByte(text, '\n') + 1
 	for line := range strings.Lines(text[:end]) {
 		p.read(line)
 	}
-	switch rest := text[end:]; {
-	case len(f.Data) > maxOutputBytes:
-		if p.key == "" {
-			p.start = p.line + 1
-		}
-		// This one is never crowded out.
-		return p.outputs, append(p.warnings, fmt.Sprintf("CASTOFF_OUTPUT line %d: the file exceeds the limit of %d KiB, and the rest is left out; put large data in CASTOFF_RESULTS",
-			p.start, maxOutputBytes>>10))
+	return text[end:]
+}
+
+func (p *outputParser) readAttempt(data, file []byte, growing bool) {
+	switch rest := p.readLines(data, file); {
 	case rest == "":
 	case !growing || p.key != "":
 		p.read(rest)
@@ -73,8 +102,25 @@ func (f OutputFile) Parse(growing bool) (outputs map[string]string, warnings []s
 	}
 	if p.key != "" {
 		p.warn(p.start, "no line ends the value that << begins, so the rest is left out")
+		// What looks like later values may have been meant as such.
+		for _, line := range p.body {
+			p.forget(line)
+		}
 	}
-	return p.outputs, p.warnings
+	p.key = ""
+}
+
+// readFailedAttempt drops in silence what the attempt had not finished writing.
+func (p *outputParser) readFailedAttempt(data, file []byte) {
+	p.forget(p.readLines(data, file))
+	p.key = ""
+}
+
+// forget drops the value that line begins to replace, which must not pass for the new one.
+func (p *outputParser) forget(line string) {
+	if found := outputStart.FindStringSubmatch(line); found != nil {
+		delete(p.outputs, found[1])
+	}
 }
 
 type outputParser struct {
@@ -82,6 +128,8 @@ type outputParser struct {
 	line     int
 	outputs  map[string]string
 	warnings []string
+	// last is the key of the KEY=VALUE line before this one, if that is what it was.
+	last string
 
 	// These describe a value of several lines, while key is set.
 	key, delimiter string
@@ -103,9 +151,12 @@ func (p *outputParser) read(raw string) {
 		return
 	}
 	found := outputStart.FindStringSubmatch(line)
+	if wrappedBase64.MatchString(p.outputs[p.last] + "\n" + line) {
+		found = nil
+	}
 	if found != nil {
-		// If this value cannot be read, the one that it replaces must not pass for it.
-		delete(p.outputs, found[1])
+		p.forget(line)
+		p.last = ""
 	}
 	switch {
 	case found != nil && found[2] == "<<" && strings.TrimSpace(line[len(found[0]):]) != "":
@@ -115,10 +166,16 @@ func (p *outputParser) read(raw string) {
 	case found != nil && found[2] == "=" && crlf && !p.wide:
 		// cmd.exe's echo keeps the space before >>.
 		p.set(found[1], strings.TrimRight(line[len(found[0]):], " "))
+		p.last = found[1]
 	case found != nil && found[2] == "=":
 		p.set(found[1], line[len(found[0]):])
+		p.last = found[1]
 	case p.wide && utf8.RuneCountInString(line) < len(line):
 		p.warn(p.line, "it is left out, as it is neither KEY=VALUE nor KEY<<END; the file begins as UTF-16, so all that is appended must be UTF-16")
+	case p.last != "":
+		p.warn(p.line, "it is neither KEY=VALUE nor KEY<<END, so it is left out, and so is the value before it; a value of several lines needs KEY<<END")
+		delete(p.outputs, p.last)
+		p.last = ""
 	default:
 		p.warn(p.line, "it is left out, as it is neither KEY=VALUE nor KEY<<END, with a KEY from A-Za-z0-9._-")
 	}

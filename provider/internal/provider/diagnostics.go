@@ -25,7 +25,7 @@ var renamed = map[string]string{
 	"Line": "command", "Secrets": "env_wo", "Files": "file", "FS": "file_content", "Run": "run_id",
 	"Keys": "key", "KeyData": "private_key", "HostKeys": "host_key",
 	"CACertData": "ca_cert", "ClientCertData": "client_cert", "ClientKeyData": "client_key",
-	"exec": "program",
+	"exec": "program", "secret": "env_wo",
 }
 
 // attributeFor returns the block's attribute for a field or a flag, or "".

@@ -70,7 +70,7 @@ func (j *job) Update(ctx context.Context, req resource.UpdateRequest, resp *reso
 func (v *visit) launch(ctx context.Context, state object, after, note string) (launched bool) {
 	digest, err := v.digest()
 	var plan *launcher.Plan
-	if v.request.Once, v.request.IfRunning = true, v.policy(after); err == nil {
+	if v.request.OnceMode, v.request.IfRunning = launcher.OnceEver, v.policy(after); err == nil {
 		plan, err = v.plan(after)
 	}
 	if err != nil {

@@ -58,6 +58,7 @@ func TestEveryFlagHasAnAttribute(t *testing.T) {
 		{"run", (*settings).ofJob, map[string]string{"once": "it is always on, so that an interrupted apply repeats nothing"}},
 		{"script", (*settings).ofScript, map[string]string{
 			"file": "a function may read no files; it has file_content", "env-file": "a function may read no files", "output": "a function returns the text",
+			"secret": "host_env keeps a value out of the text",
 		}},
 	} {
 		s, _ := decode(c.of, nil)
@@ -82,7 +83,7 @@ func TestEveryFieldHasAnAttribute(t *testing.T) {
 	s, _ := decode((*settings).ofJob, nil)
 	for _, fields := range []reflect.Type{reflect.TypeFor[launcher.Request](), reflect.TypeFor[fleet.Config]()} {
 		for field := range fields.Fields() {
-			if s.attributeFor(field.Name) == "" && !slices.Contains([]string{"Once", "Token", "Prompt", "Confirm", "Warn", "Log", "OwnAccount"}, field.Name) {
+			if s.attributeFor(field.Name) == "" && !slices.Contains([]string{"Once", "OnceMode", "Masked", "Token", "Prompt", "Confirm", "Warn", "Log", "OwnAccount"}, field.Name) {
 				t.Errorf("%v.%s has no attribute", fields, field.Name)
 			}
 		}
@@ -92,7 +93,8 @@ func TestEveryFieldHasAnAttribute(t *testing.T) {
 // noFlag says why a field of a request has none.
 var noFlag = map[string]string{
 	"Script": "it is an argument", "ScriptName": "it is an argument", "Args": "they are arguments",
-	"FS": "--file reads the disk", "Token": "a user who wants a run again leaves out --once", "Secrets": "the command line has none",
+	"FS": "--file reads the disk", "Token": "a user who wants a run again leaves out --once",
+	"OnceMode": "it is the value of --once", "Masked": "it follows from where a value came from",
 }
 
 func TestEveryFieldOfARequestHasAFlag(t *testing.T) {

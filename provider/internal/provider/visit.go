@@ -110,7 +110,7 @@ func (v *visit) lastLines(ctx context.Context, run launcher.Run) []string {
 
 // look returns the run as it is now, even if only its success is still remembered.
 func (v *visit) look(ctx context.Context, id string) (launcher.Run, error) {
-	run, err := v.conn.Outputs(ctx, v.ref(id))
+	run, err := v.conn.Outputs(ctx, launcher.Ref{Name: v.request.Name, Run: id, Partial: true})
 	if err != nil && run.ID != "" {
 		run.Outputs, run.OutputWarnings, err = nil, []string{err.Error()}, nil
 	}

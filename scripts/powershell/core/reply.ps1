@@ -39,7 +39,7 @@ function Format-Output([string]$Path) {
 function Send-Block([hashtable]$Run, [string[]]$Tail, [hashtable]$Known = @{}) {
     $lines = @("run $($Run.Job) $($Run.Id)", "path $($Run.Path)")
     foreach ($line in $Run.Lines) { $lines += "record $line" }
-    if ((Read-Text "$($Run.Path)\about") -match '^(.*)\n(.*)\n') { $lines += "command $($Matches[1])", "by $($Matches[2])" }
+    if ((Read-Text "$($Run.Path)\about") -match '^(.*)\n(.*)\n(.*)') { $lines += "command $($Matches[1])", "by $($Matches[2])", "details $($Matches[3])" }
     if ($Run.Supervisor) { $lines += 'fact supervisor' }
     if ($Run.Payload) { $lines += 'fact payload' }
     if ($Run.Launcher) { $lines += 'fact launcher' }

@@ -13,7 +13,7 @@ function New-Run([string]$Path, [string]$Digest, [hashtable[]]$Ahead, [bool]$Que
         [IO.File]::WriteAllText("$Path\ahead", $names)
         $by = $Request['started_by']
         if (-not $by) { $by = "$env:USERNAME@$env:COMPUTERNAME" }
-        [IO.File]::WriteAllText("$Path\about", "$($Request['command'])`n$by`n")
+        [IO.File]::WriteAllText("$Path\about", "$($Request['command'])`n$by`n$($Request['parts']) $($Request['details'])`n")
         [IO.File]::WriteAllText("$Path\log", '')
         [IO.File]::WriteAllText("$Path\record", '')
         Add-Record $Path "${lines}launcher $(Get-Identity $PID)"

@@ -13,9 +13,11 @@ report_observed() {
 	require_sight
 	mark="::$req_mark:: " name=${1#"$jobs"/}
 	block="${mark}run ${name%/*} ${1##*-}$newline${mark}path $1$newline$r_lines"
-	if { IFS= read -r fact && IFS= read -r name; } 2>/dev/null <"$1/about"; then
-		block="$block${mark}command $fact$newline${mark}by $name$newline"
-	fi
+	{
+		for fact in command by details; do
+			if IFS= read -r name; then block="$block$mark$fact $name$newline"; fi
+		done <"$1/about"
+	} 2>/dev/null
 	for fact in ${launcher_up:+launcher} ${payload_up:+payload} ${rebooted:+rebooted} ${last_record:+deleted} ${supervisor_up:+supervisor}; do
 		block="$block${mark}fact $fact$newline"
 	done

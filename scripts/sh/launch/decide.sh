@@ -95,7 +95,7 @@ write_run() {
 	if ! same_boot "$host_dir"; then echo "$boot" >"$host_dir/boot" || return; fi
 	if [ "$salt" = "$req_run" ]; then echo "$salt" >"$job_dir/salt" || return; fi
 	printf %s "$ahead" >"$1/ahead" || return
-	printf '%s\n' "$req_command" "${req_started_by:-${SUDO_USER:-$(id -un)}@$(uname -n)}" >"$1/about" || return
+	printf '%s\n' "$req_command" "${req_started_by:-${SUDO_USER:-$(id -un)}@$(uname -n)}" "$req_parts $req_details" >"$1/about" || return
 	true >"$1/log" || return
 	printf '%s .\n' "created $2 $boot" "request $digest ${req_heartbeat}0 ${privilege:-user}" \
 		${req_group:+"group $req_group $req_slots"} ${queued:+queued} "launcher $self" >"$1/record" || return

@@ -1,0 +1,64 @@
+package launcher
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/castoff-cli/castoff/internal/host/protocol"
+)
+
+// minMasked keeps values such as "true" and "80" readable. A secret is masked however short it is.
+const minMasked = 8
+
+// isMasked reports whether a variable's value is to be kept out of log lines that nobody asked for.
+func (p *Plan) isMasked(v protocol.Variable) bool {
+	typed := slices.Contains(p.env, v) && !slices.Contains(p.request.Masked, v.Name)
+	return v.Unhashed || v.FromHost || !typed && len(v.Value) >= minMasked
+}
+
+func (p *Plan) masks(env []protocol.Variable) bool { return slices.ContainsFunc(env, p.isMasked) }
+
+// masker replaces the masked values in a line. A log has a value of several lines
+// in pieces, and sh -x breaks one up at its quotes.
+func (p *Plan) masker(env []protocol.Variable) *strings.Replacer {
+	var pieces []string
+	for _, v := range env {
+		if !p.isMasked(v) {
+			continue
+		}
+		for line := range strings.Lines(v.Value) {
+			line = strings.TrimSpace(line)
+			pieces = append(pieces, line)
+			for piece := range strings.SplitSeq(line, "'") {
+				if len(piece) > 2 {
+					pieces = append(pieces, piece)
+				}
+			}
+		}
+	}
+	// One value may be part of another.
+	slices.SortFunc(pieces, func(a, b string) int { return len(b) - len(a) })
+	var pairs []string
+	for _, piece := range pieces {
+		if piece != "" {
+			pairs = append(pairs, piece, "***")
+		}
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// runOf is newRun for a call whose user has not asked for log lines. It masks them
+// if this Host launched the run, and otherwise keeps them only if there was nothing to mask.
+func (h *Host) runOf(f *protocol.Facts) Run {
+	run := newRun(f)
+	switch {
+	case f.ID == h.launched.id:
+		run.LogTail = slices.Clone(run.LogTail)
+		for i, line := range run.LogTail {
+			run.LogTail[i] = h.launched.masker.Replace(line)
+		}
+	case f.Details.Masked || f.Details.Request == "":
+		run.LogTail = nil
+	}
+	return run
+}
