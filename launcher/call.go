@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -94,7 +95,7 @@ func (h *Host) complete(c *protocol.Call, plan *Plan) error {
 	}
 	c.Mark, c.Dir = protocol.NewID(), h.Dir
 	// The other verbs only read, or write what the login owns.
-	c.Sudo = h.Sudo && (c.Verb == protocol.Launch || c.Verb == protocol.Stop || c.Verb == protocol.Remove || c.Verb == protocol.Survey || c.Verb == protocol.Fetch)
+	c.Sudo = h.Sudo && (plan != nil || slices.Contains([]protocol.Verb{protocol.Stop, protocol.Remove, protocol.Survey, protocol.Fetch}, c.Verb))
 	if err := checkAs(h.As, h.Sudo, h.OS, plan); err != nil {
 		return err
 	}
@@ -223,14 +224,14 @@ func (h *Host) isWindows(ctx context.Context) bool {
 // again if a connection that had been idle turns out to be dead, or while the
 // host is away and the patience lasts: a job may be restarting sshd or WinRM.
 func (h *Host) ask(ctx context.Context, c protocol.Call, patience time.Duration, onLine func(kind, text string)) ([]*protocol.Facts, error) {
-	return h.askWith(ctx, c, patience, func() *exchange { return &exchange{patience: replyTimeout + c.Grace, onLine: onLine, tail: c.Tail} })
+	return h.askWith(ctx, c, nil, patience, func() *exchange { return &exchange{patience: replyTimeout + c.Grace, onLine: onLine, tail: c.Tail} })
 }
 
-func (h *Host) askWith(ctx context.Context, c protocol.Call, patience time.Duration, fresh func() *exchange) (runs []*protocol.Facts, err error) {
+func (h *Host) askWith(ctx context.Context, c protocol.Call, plan *Plan, patience time.Duration, fresh func() *exchange) (runs []*protocol.Facts, err error) {
 	p, idle := h.newPursuit(), h.conn != nil
 	p.allow(patience)
 	err = p.run(ctx, func() (bool, error) {
-		x, err := h.call(ctx, c, nil, fresh)
+		x, err := h.call(ctx, c, plan, fresh)
 		dead := idle && isLost(err) && !x.hello
 		switch runs, idle = x.runs, false; {
 		case dead:

@@ -80,7 +80,7 @@ func (h *Host) fetch(ctx context.Context, ref Ref, dir string, o FetchOptions) (
 		}
 		return x
 	}
-	_, err = h.askWith(ctx, c, 0, fresh)
+	_, err = h.askWith(ctx, c, nil, 0, fresh)
 	switch {
 	case to.Err() != nil:
 		err = to.Err() // The call's own would blame the connection.

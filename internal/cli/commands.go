@@ -63,6 +63,7 @@ castoff run --local -n tunnel --ready port:5432 -c 'ssh -N -L 5432:db:5432 basti
 	g := group{cmd, groupStartup}
 	g.toggle("wait", "", &a.wait, "wait for the job to end, and exit with its code")
 	g.toggle("follow", "f", &a.follow, "like --wait, and print the log meanwhile")
+	g.toggle("dry-run", "", &a.dryRun, "connect, change nothing, and say what would happen on each host")
 	a.hostFlags(cmd)
 	return cmd
 }

@@ -22,11 +22,11 @@ type options struct {
 	report.Style
 
 	// request has what flags give of it directly.
-	request                launcher.Request
-	exec, wait, follow     bool
-	env, envFiles, secrets []string
-	interpreter            string
-	output                 string
+	request                    launcher.Request
+	exec, wait, follow, dryRun bool
+	env, envFiles, secrets     []string
+	interpreter                string
+	output                     string
 
 	job launcher.Ref
 	// requestID is the value of --request.

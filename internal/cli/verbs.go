@@ -56,6 +56,12 @@ func (a *app) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	a.job.Name = plan.Name()
+	if a.dryRun {
+		// Nothing is at risk, so all hosts are asked at once.
+		a.follow = false
+		a.work(cmd, hosts, fleet.Pace{Parallel: a.parallel}, work.DryRun(plan), report.Verb{Previews: true, Batches: pace.Batches})
+		return nil
+	}
 	o := work.LaunchOptions{Ready: a.request.Ready != "", Wait: a.wait}
 	if a.follow {
 		o.Follow = a.log

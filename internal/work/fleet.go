@@ -55,6 +55,8 @@ type Result struct {
 	Differs []string
 	// Runs is the last that is known, and may come with an error.
 	Runs []launcher.Run
+	// Preview is set by a dry run that the host answered.
+	Preview *launcher.Preview
 	// Report is set by a check only.
 	Report *check.Report
 	// Removed names the jobs that a removal by age took.

@@ -81,6 +81,17 @@ func (t *turn) cancel(interrupted context.Context, result *Result) {
 	}
 }
 
+// DryRun asks what a launch would do.
+func DryRun(plan *launcher.Plan) Task {
+	return Task{do: func(ctx context.Context, t *turn) Result {
+		preview, err := t.host.DryRun(ctx, plan)
+		if preview.Would == "" {
+			return Result{Err: err}
+		}
+		return Result{Preview: &preview, Differs: preview.Differs, Err: err}
+	}}
+}
+
 // Wait waits for a run to end.
 func Wait(ref launcher.Ref) Task {
 	return Task{waits: true, do: func(ctx context.Context, t *turn) Result {

@@ -16,6 +16,7 @@ func reference(w writer) {
 		{"`name`, `run`", "The job's name and the run's id."},
 		{"`request`", "The request's id, which is the same on every host. A run from an earlier release has none."},
 		{"`outcome`", "From `run` only: `started` (even if it has ended since), `queued`, `kept`, `skipped`, `refused` (the host was reached, and a check or policy prevented the start), `not_started` (it certainly did not start) or `unknown` (it may have started)."},
+		{"`would`, `batch`", "From `run --dry-run`: `start`, `queue`, `keep`, `skip`, `replace` or `refuse`, and the host's batch, from 1. `run` is then the other run that decides it."},
 		{"`state`", "`queued`, `running`, `stalled` (alive, three heartbeats missed), `succeeded`, `failed`, `stopped`, `timed_out` or `lost` (the supervisor died without recording a result)."},
 		{"`pid`", "The payload's process id."},
 		{"`method`", "The detach method: `setsid`, `nohup` or `systemd`; `start-process`, `breakaway`, `task` or `wmi`."},

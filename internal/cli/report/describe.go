@@ -16,6 +16,8 @@ import (
 func (r *Reporter) label(result work.Result) string {
 	run := lastRun(result)
 	switch {
+	case result.Preview != nil:
+		return "would " + result.Preview.Would
 	case result.Cancelled:
 		return "cancelled"
 	case result.Outcome == launcher.OutcomeSkipped:
@@ -68,6 +70,9 @@ func (r *Reporter) lines(result work.Result) []string {
 		}
 		return lines
 	}
+	if result.Preview != nil {
+		return []string{r.describePreview(result)}
+	}
 	if result.Fetched != nil {
 		return []string{describeFetched(result.Fetched, lastRun(result))}
 	}
@@ -84,8 +89,8 @@ func (r *Reporter) lines(result work.Result) []string {
 		}
 		lines = append(lines, describe(label, run))
 	}
-	if r.Once && confirmed(result) && len(result.Differs) > 0 {
-		lines[0] += "; the request differs from the last in its " + strings.Join(result.Differs, ", ")
+	if r.Once && confirmed(result) {
+		lines[0] += describeDifference(result.Differs)
 	}
 	return lines
 }

@@ -20,6 +20,8 @@ type object struct {
 	Name          string            `json:"name,omitempty"`
 	Run           string            `json:"run,omitempty"`
 	Outcome       launcher.Outcome  `json:"outcome,omitempty"`
+	Would         string            `json:"would,omitempty"`
+	Batch         int               `json:"batch,omitempty"`
 	State         launcher.State    `json:"state,omitempty"`
 	PID           int               `json:"pid,omitempty"`
 	Method        launcher.Method   `json:"method,omitempty"`
@@ -58,8 +60,8 @@ type object struct {
 // appendObjects appends an object for each of a result's runs, or one if it has none.
 func (r *Reporter) appendObjects(out []byte, result work.Result) []byte {
 	base := object{Host: r.Hosts[result.Index].Name, Name: r.Job, Outcome: result.Outcome, Differs: result.Differs}
-	if r.Launches {
-		base.Request = r.Request()
+	if r.Launches || r.Previews {
+		base.Request, base.Batch = r.Request(), r.batchOf(result.Index)
 	}
 	if r.Launches || r.Shows != Table && !r.alone() {
 		base.Selected = len(r.Hosts)
@@ -80,7 +82,9 @@ func (r *Reporter) appendObjects(out []byte, result work.Result) []byte {
 	}
 	base.Unchanged = result.Needless
 	if len(result.Runs) == 0 && (result.Err != nil || r.Shows != Table) {
-		base.Run = r.RunID
+		if base.Run = r.RunID; result.Preview != nil {
+			base.Would, base.Run = result.Preview.Would, result.Preview.Run
+		}
 		return AppendJSON(out, base)
 	}
 	for _, run := range result.Runs {

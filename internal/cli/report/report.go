@@ -46,7 +46,7 @@ func (s sighting) waited() time.Duration { return s.Waited + time.Since(s.at) }
 func New(to *screen.Screen, c Command) *Reporter {
 	return &Reporter{
 		Command: c, screen: to, began: time.Now(),
-		folded: len(c.Hosts) > 1 && !c.JSON && to.Out.Terminal && to.Err.Terminal,
+		folded: len(c.Hosts) > 1 && !c.JSON && !c.Previews && to.Out.Terminal && to.Err.Terminal,
 		counts: map[string]int{}, watched: map[int]sighting{}, repeats: map[string]int{},
 		hinted: map[string]bool{}, warnings: map[int]int{},
 	}
@@ -130,8 +130,8 @@ func (r *Reporter) OnResults(results []work.Result) {
 		case hasProbes(result) && (!r.Quiet || result.Failed()):
 			out = append(out, r.probeTable(result)...)
 		case r.folded || r.Shows != Lines:
-		case r.Quiet && !result.Failed():
-		case r.alone() && result.Failed() && (r.Follow || result.Err != nil && result.Outcome == "" && result.Removed == nil): // The complaint says it all.
+		case r.Quiet && !result.Failed() && !r.Previews:
+		case r.alone() && result.Failed() && (r.Follow || result.Err != nil && result.Outcome == "" && result.Removed == nil && result.Preview == nil): // The complaint says it all.
 		case r.Follow:
 			messages.WriteString(r.resultLines(result, "castoff: ", r.screen.Err))
 			told = true

@@ -31,6 +31,9 @@ type Verb struct {
 	Empty string
 	// History adds to a table when each run started, by whom, and its command.
 	History bool
+	// Previews says that each host has a line of its own, with its place in Batches.
+	Previews bool
+	Batches  []int
 	// CutShort follows "interrupted", in place of what became of the job.
 	CutShort string
 	// Client names this build of castoff, above a table of probes.

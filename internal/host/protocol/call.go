@@ -15,6 +15,7 @@ type Verb string
 // The verbs that both host programs know.
 const (
 	Launch  Verb = "launch"
+	Preview Verb = "preview"
 	Inspect Verb = "inspect"
 	Wait    Verb = "wait"
 	Logs    Verb = "logs"

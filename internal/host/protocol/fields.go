@@ -45,7 +45,7 @@ func (c *Call) Fields() []Field {
 			age = Number("older_than", int64(min((c.OlderThan-1)/time.Second+1, math.MaxInt32)))
 		}
 		return append(fields, age)
-	case Launch:
+	case Launch, Preview:
 		fields = append(fields, Text("command", encodeNote(c.Command)), Text("started_by", encodeNote(c.StartedBy)),
 			Text("parts", c.Parts), Text("details", encodeNote(c.Details.String())))
 		retry := Duration("retry", c.Retry).UnlessZero()

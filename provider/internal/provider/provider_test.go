@@ -35,6 +35,7 @@ func TestSchemasAreValid(t *testing.T) {
 
 // noAttribute says why a flag has none.
 var noAttribute = map[string]string{
+	"dry-run":        "Terraform has its plan",
 	"follow":         "a resource cannot print while it works",
 	"inventory":      "a resource is one host, and count or for_each makes many",
 	"limit":          "a resource is one host",
