@@ -56,6 +56,9 @@ func TestErrorsNameTheirField(t *testing.T) {
 		{"Settle", Request{Settle: maxDuration + 1}, ""},
 		{"StartTimeout", Request{StartTimeout: -1}, ""},
 		{"Ready", Request{Ready: "port:0"}, ""},
+		{"Ready", Request{Ready: "port:localhost:80"}, ""},
+		{"Ready", Request{Ready: "port:::1:80"}, ""},
+		{"Ready", Request{Ready: "port:[::1]:0"}, ""},
 		{"IfRunning", Request{IfRunning: "wait"}, ""},
 		{"Group", Request{Group: "a b"}, ""},
 		{"Retries", Request{Retries: -1}, ""},
@@ -100,5 +103,12 @@ func TestSecretsTokensAndFSInTheDigest(t *testing.T) {
 		if files := key(Request{Files: []string{dir}}); files == plain || files != key(Request{FS: fstest.MapFS{"site/a/b": {Data: []byte("text")}}}) {
 			t.Errorf("on %s, it counts where files came from", system)
 		}
+	}
+}
+
+func TestPathsBesideTheScript(t *testing.T) {
+	files := []string{"app/lib/util.sh", "./app/lib/util.sh", "app/top.sh", "app/conf", "app/conf/a.ini", "other/b", "app/a/b/", "app"}
+	if got := strings.Join(pathsBeside("app/main.sh", files), " "); got != "a/b lib/util.sh" {
+		t.Errorf("got %q", got)
 	}
 }

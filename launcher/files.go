@@ -33,6 +33,22 @@ func readFiles(paths []string, more fs.FS, room int) ([]protocol.File, error) {
 	return c.files, nil
 }
 
+// pathsBeside gives [protocol.Job.Beside].
+func pathsBeside(script string, files []string) (paths []string) {
+	folder, _ := filepath.Abs(filepath.Dir(script)) // Without it, no path is relative to it.
+	for _, file := range files {
+		source, _ := filepath.Abs(file)
+		if path, err := filepath.Rel(folder, source); err == nil && filepath.IsLocal(path) {
+			paths = append(paths, filepath.ToSlash(path))
+		}
+	}
+	slices.Sort(paths)
+	sent := append(slices.Clone(paths), baseName(script))
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
+		return !strings.Contains(path, "/") || slices.ContainsFunc(sent, func(other string) bool { return strings.HasPrefix(path, other+"/") })
+	})
+}
+
 func (c *collector) addPaths(paths []string) error {
 	sources := map[string]string{}
 	for _, given := range paths {

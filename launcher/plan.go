@@ -73,6 +73,7 @@ func NewPlan(r Request) (*Plan, error) {
 			name = r.Name
 		}
 		job.Script = &protocol.File{Path: name, Data: r.Script, Executable: true}
+		job.Beside = pathsBeside(r.ScriptName, r.Files)
 	}
 	p := &Plan{request: r, env: env, command: spell(&job)}
 	p.unix, p.windows = p.preparer(job, unixSettle, posix.Prepare), p.preparer(job, windowsSettle, powershell.Prepare)

@@ -3,6 +3,7 @@ package launcher
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +15,10 @@ import (
 // usualSettle is the default on their system.
 func (r *Request) settings(usualSettle time.Duration) []protocol.Field {
 	ready, readyValue, _ := strings.Cut(r.Ready, ":")
+	var readyAddress string
+	if at, err := netip.ParseAddrPort(readyValue); ready == "port" && err == nil {
+		readyAddress, readyValue = at.Addr().String(), fmt.Sprint(at.Port())
+	}
 	var retryDelay time.Duration
 	if r.Retries > 0 {
 		retryDelay = cmp.Or(r.RetryDelay, defaultRetryDelay)
@@ -31,8 +36,10 @@ func (r *Request) settings(usualSettle time.Duration) []protocol.Field {
 		protocol.Number("log_limit", r.LogLimit).UnlessZero(),
 		protocol.Text("ready", ready),
 		protocol.Text("ready_value", readyValue),
+		protocol.Text("ready_address", readyAddress),
 		protocol.Text("if_running", r.IfRunning),
 		protocol.Flag("once", r.Once),
+		protocol.Text("once_mode", r.OnceMode),
 		protocol.Text("group", r.Group),
 		protocol.Number("slots", max(r.Slots, 1)),
 		protocol.Flag("attempts", len(r.OKCodes)+r.Retries+r.Reboots > 0),

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"net/netip"
 	"regexp"
 	"slices"
 	"strconv"
@@ -175,6 +176,12 @@ func (r *Request) checkReady() error {
 		return fault.Fieldf("Ready", "--ready %q is not file:PATH, log:TEXT, port:N or cmd:LINE", r.Ready)
 	case kind == "log" && strings.ContainsAny(value, "\r\n"):
 		return fault.Fieldf("Ready", "--ready log:TEXT looks within one line, so TEXT cannot hold a line break")
+	case kind == "port" && strings.Contains(value, ":"):
+		at, err := netip.ParseAddrPort(value)
+		if err != nil || at.Port() == 0 || at.Addr().Zone() != "" {
+			return fault.Fieldf("Ready", "--ready %q needs an IP address and a port, as in port:127.0.0.1:80 or port:[::1]:80", r.Ready)
+		}
+		r.Ready = "port:" + netip.AddrPortFrom(at.Addr().Unmap(), at.Port()).String()
 	case kind == "port":
 		port, err := strconv.ParseUint(value, 10, 16)
 		if err != nil || port == 0 {

@@ -71,7 +71,7 @@ func (a *app) payload(cmd *cobra.Command, r *launcher.Request, args []string) (e
 	case a.exec:
 		r.Program = args[0]
 	case args[0] != "-":
-		r.ScriptName = filepath.Base(args[0])
+		r.ScriptName = args[0]
 		r.Script, err = readScriptFile(args[0])
 	case r.Name == "":
 		return fault.Hintf("add -n NAME", "a script from standard input needs a name")

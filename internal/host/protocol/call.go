@@ -111,6 +111,9 @@ type Job struct {
 	Env []Variable
 	// Files go to the run's files folder. A folder comes before what it holds.
 	Files []File
+	// Beside has the paths, from the script's folder on the client, of those of the top-level
+	// Files that lie deeper below it. None is within another, or within the script's name.
+	Beside []string
 	// Raw keeps Script's bytes as they are.
 	Raw bool
 	// InPlace is set where no second command can confirm the supervisor afterwards.

@@ -38,6 +38,8 @@ func (c *Call) Fields() []Field {
 		return append(fields, Number("offset", c.Offset), Text("tail", tail), Flag("follow", c.Follow))
 	case Inspect:
 		return append(fields, Flag("all", c.All), Flag("ages", c.Ages), Number("tail", c.Tail), Text("tail_of", strings.Join(c.TailOf, " ")))
+	case Stop:
+		return append(fields, Flag("daemons", c.Daemons))
 	case Remove:
 		// In seconds, since a year in hundredths is more than mksh can count.
 		age := Text("older_than", "")
@@ -47,7 +49,7 @@ func (c *Call) Fields() []Field {
 		return append(fields, age)
 	case Launch, Preview:
 		fields = append(fields, Text("command", encodeNote(c.Command)), Text("started_by", encodeNote(c.StartedBy)),
-			Text("parts", c.Parts), Text("details", encodeNote(c.Details.String())))
+			Text("parts", c.Parts), Text("details", encodeNote(c.Details.String())), Flag("hide_tail", c.Details.Masked))
 		retry := Duration("retry", c.Retry).UnlessZero()
 		return slices.Concat(fields, []Field{retry, Text("host", c.Host)}, c.Job.fields(), c.Job.Settings, c.identity())
 	}
@@ -60,7 +62,11 @@ func (j *Job) fields() []Field {
 		script = j.Script.Path
 	}
 	env := make([]string, len(j.Env))
+	var secrets []string
 	for i, v := range j.Env {
+		if v.Unhashed {
+			secrets = append(secrets, v.Name)
+		}
 		if env[i] = v.Name; !v.FromHost {
 			env[i] += "=" + v.Value
 		}
@@ -68,7 +74,7 @@ func (j *Job) fields() []Field {
 	return []Field{
 		Text("script", script), Text("line", j.Line), Text("program", j.Program),
 		List("args", j.Args), List("interpreter", j.Interpreter), List("env", env),
-		Flag("in_place", j.InPlace),
+		List("secrets", secrets), List("beside", j.Beside), Flag("in_place", j.InPlace),
 	}
 }
 
