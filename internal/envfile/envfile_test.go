@@ -78,7 +78,7 @@ func TestWhatAShellWouldChangeIsRefused(t *testing.T) {
 		"`date`": true, "\"at `date +%s`\"": true, "a`b": false, "'`date`'": false,
 		`'$PATH:/x'`: false, `"\$B"`: false, `"a"'$B'`: false, `$5`: false, `a$`: false, `"a$"`: false, `a # $B`: false,
 		`~/data`: true, `~`: true, `~app/bin`: true, `/bin:~/bin`: true, `"~/data"`: false, `~x9!`: false, `a~/b`: false,
-		`%PATH%;C:\bin`: true, `%BASE%\data`: true, `%Y%m%d`: false, `caf%C3%A9`: false, `a%ABcd%20`: false, `100%`: false,
+		`%PATH%;C:\bin`: true, `%BASE%\data`: true, `"%APPDATA%\x"`: true, `%Y%m%d`: false, `caf%C3%A9`: false, `a%ABcd%20`: false, `100%`: false,
 		`$'a\tb'`: true, "\u201cword\u201d": true, `1 B=2`: true, `1; export B=2`: true, `"1 B=2"`: false,
 	} {
 		got, err := load(t, "\nexport A="+written)

@@ -27,6 +27,8 @@ var expansion = regexp.MustCompile("^(?:\\$[A-Za-z_{(]|`[^`]+`)")
 
 const hasExpansion = "has a $ or a backquote, which a shell would expand and castoff does not"
 
+const hasWindowsVariable = "has a %NAME%, which cmd.exe would expand and castoff does not"
+
 var (
 	tilde      = regexp.MustCompile(`(^|:)~([\w.-]*/|$|:)`)
 	percent    = regexp.MustCompile(`%[A-Z][\w()]{2,}%`)
@@ -45,8 +47,8 @@ func doubtOf(value string, exported bool) string {
 	switch {
 	case tilde.MatchString(value):
 		return "has a ~, which a shell would expand and castoff does not"
-	case percent.MatchString(value) && !urlEscapes.MatchString(value):
-		return "has a %NAME%, which cmd.exe would expand and castoff does not"
+	case hasPercent(value):
+		return hasWindowsVariable
 	case oddQuotes.MatchString(value):
 		return "is in quotes that castoff would take for part of the value"
 	case exported && assignment.MatchString(value):
@@ -97,6 +99,10 @@ func entry(text string) (v variable, rest string, err error) {
 	return v, rest, err
 }
 
+func hasPercent(value string) bool {
+	return percent.MatchString(value) && !urlEscapes.MatchString(value)
+}
+
 func expands(s string) bool { return (s[0] == '$' || s[0] == '`') && expansion.MatchString(s) }
 
 func isComment(s string) bool {
@@ -138,6 +144,9 @@ func (v *variable) readQuoted(text string) (rest string, err error) {
 		}
 		if i == len(text) {
 			return "", fmt.Errorf(`the %c that opens this value is never closed (put a value that ends in \ in single quotes)`, quote)
+		}
+		if quote == '"' && hasPercent(text[1:i]) {
+			v.doubt = hasWindowsVariable
 		}
 		text = text[i+1:]
 	}

@@ -40,22 +40,25 @@ func Hint(err error) string {
 	return ""
 }
 
-// Join makes one error of several, with a line for each cause and each different hint.
+// Join makes one error of several, with a line for each different cause and hint.
 // It leaves out those that are nil, and returns nil if all are.
 func Join(errs ...error) error {
 	errs = slices.DeleteFunc(slices.Clone(errs), func(err error) bool { return err == nil })
 	if len(errs) < 2 {
 		return cmp.Or(errs...)
 	}
-	var hints []string
+	var texts, hints []string
 	for _, err := range errs {
+		if !slices.Contains(texts, err.Error()) {
+			texts = append(texts, err.Error())
+		}
 		for hint := range strings.SplitSeq(Hint(err), "\n") {
 			if hint != "" && !slices.Contains(hints, hint) {
 				hints = append(hints, hint)
 			}
 		}
 	}
-	return WithHint(errors.Join(errs...), strings.Join(hints, "\n"))
+	return &Error{strings.Join(texts, "\n"), strings.Join(hints, "\n"), errors.Join(errs...)}
 }
 
 // Field lays err to a field, unless it is nil or names one already, or name is empty.

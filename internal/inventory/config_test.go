@@ -29,9 +29,9 @@ func TestConfigInEverySavedForm(t *testing.T) {
 }
 
 func TestWhichHostsTheConfigReaches(t *testing.T) {
-	configure(t, map[string]string{"hosts": "[g]\na", "list": "b\nc\nown@d", "table": "host,port\ne,22", "ansible.cfg": "[defaults]\nremote_user = ops\n"})
+	configure(t, map[string]string{"hosts": "[g]\na", "list": "b\nc\nown@d", "table": "host,port,user\ne,22,own", "ansible.cfg": "[defaults]\nremote_user = ops\n"})
 	hosts, warnings, err := warned(Query{Hosts: []string{"z"}, Files: []string{"hosts", "list", "table"}, Limits: []string{"!b,!c"}})
-	expect(t, hosts, err, "z a=ops@a own@d e=e:22")
+	expect(t, hosts, err, "z a=ops@a own@d e=own@e:22")
 	expectWarnings(t, warnings)
 	hosts, err = Select(Query{Files: []string{"hosts", "list"}})
 	expectError(t, hosts, err, `ansible.cfg:2: remote_user, for "b", "c": cannot tell`)

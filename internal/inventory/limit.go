@@ -178,6 +178,9 @@ func (l *limiter) parse(limit string) ([]term, error) {
 		if corrected = corrected && near != ""; near != "" {
 			text += "; the nearest is " + document.Show(near)
 			words[i] = t.operator + near
+			if operator := near[:1]; operator == "!" || operator == "&" {
+				t.operator, near = operator, near[1:]
+			}
 			_, _ = l.find(t, near)
 		}
 		unmatched = append(unmatched, errors.New(text))
@@ -201,6 +204,13 @@ func (l *limiter) nearest(word string) string {
 	if l.unmatched++; l.unmatched > maxOfAKind || strings.ContainsAny(word, "*?~") || catalog.CheckName(word) != nil {
 		return ""
 	}
+	// The nearest name alone would turn an exclusion into its opposite.
+	if at := strings.IndexAny(word, "!&"); at >= 0 {
+		if _, matched, _ := l.catalog.Pattern(word[at+1:]); matched && word[:at] == `\` {
+			return word[at:]
+		}
+		return ""
+	}
 	name, _, _ := strings.Cut(word, "[")
 	near := l.catalog.Nearest(name)
 	if near == "" {
@@ -218,7 +228,7 @@ func (l *limiter) find(t *term, word string) (matched bool, err error) {
 		return true, l.readFile(t, path)
 	}
 	if t.hosts, matched, err = l.catalog.Pattern(word); err != nil {
-		return false, fmt.Errorf("--limit %s: %w", document.Show(word), err)
+		return false, fmt.Errorf("--limit %s: %w", document.Show(t.operator+word), err)
 	}
 	if g := l.catalog.GroupByName[word]; g != nil && t.operator != "" {
 		t.hosts = g.Members() // Where a host has the same name, Ansible takes the group only here.

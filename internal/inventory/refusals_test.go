@@ -87,6 +87,7 @@ func TestATermThatMatchesNothingIsRefused(t *testing.T) {
 	h := files{"h": tiers, "retry": "web1\nweb7\n"}
 	expectSettled(t, map[string]doubt{
 		"exclusion":   {h, "-i h -l 'all:!dbs'", `matches "dbs"|nearest is "db"`, "--limit 'all:!db'", "-l 'all:!dbs'", "web1 web2"},
+		"escaped":     {h, `-i h -l 'all:\!db'`, `"\\!db"`, "--limit 'all:!db'", `-l 'all:\!db'`, "web1 web2"},
 		"two terms":   {h, "-i h -l wbe,DB2", `"wbe"|"DB2"`, "--limit web,db2", "-l wbe,DB2", "web1 web2 db2"},
 		"position":    {h, "-i h -l '!dbs[0]'", `"dbs[0]"`, "--limit '!db[0]'", "-l '!dbs[0]'", "web1 web2 db2"},
 		"two limits":  {files: h, flags: "-i h -l wbe -l '!zzzzz'", says: `"wbe"|"zzzzz"|the groups are`},
@@ -140,6 +141,8 @@ func TestWhatDecidesTheLoginIsAppliedOrRefused(t *testing.T) {
 	admin := files{"h": "host,Admin user\na,ops\n"}
 	expectSettled(t, map[string]doubt{
 		"list, user":    {list("[defaults]\nremote_user = ops"), "-i h", `ansible.cfg:2: remote_user|"a", "b"|[all]`, "-u ops", "", "a b"},
+		"table, user":   {files{"h": "name,ip\na,192.0.2.1\n", "ansible.cfg": "[defaults]\nremote_user = ops"}, "-i h", "remote_user", "-u ops", "", "a=192.0.2.1"},
+		"JSON, bastion": {files{"h": `["192.0.2.1"]`, "ansible.cfg": "[ssh_connection]\nssh_args = -J j"}, "-i h", "ssh_args", "--jump j", "", "192.0.2.1"},
 		"list, bastion": {list("[ssh_connection]\nssh_args = -o ProxyJump=j"), "-i h", "ssh_args", "--jump j", "", "a b"},
 		"list, trust":   {list("[ssh_connection]\nssh_args = -o StrictHostKeyChecking=yes"), "-i h", "ssh_args", "--host-key-policy strict", "", "a b"},
 		"list, port":    {files: list("[defaults]\nremote_port = 23"), flags: "-i h", says: "remote_port|[all]"},
@@ -181,14 +184,16 @@ func TestSeveralOutputsMustBeNamed(t *testing.T) {
 	three := outputs(`"db_address": {"value": "db.example.com"}, "bastion_ip": {"value": "192.0.2.9"}, "region": {"value": "north"}`)
 	const all, web = `"web_ips", "db_address", "bastion_ip"`, "192.0.2.1"
 	expectSettled(t, map[string]doubt{
-		"three":        {three, "-i o", all, "--limit web_ips", "", web},
-		"all":          {three, "-i o -l all", all, "--limit db_address", "", "db.example.com"},
-		"position":     {three, "-i o -l 'all[0]'", all, "--limit web_ips", "", web},
-		"one left out": {three, "-i o -l '!bastion_ip'", all, "--limit web_ips", "", web},
-		"short names":  {outputs(`"things": {"value": ["t1"]}`), "-i o", `"things"`, "--limit things", "", "t1"},
-		"none yet":     {outputs(`"workers": {"value": []}`), "-i o", `"workers"`, "--limit web_ips", "", web},
-		"a word alone": {files{"o": `{"vm": {"value": "web1"}}`}, "-i o", "no output", "--limit vm", "", "web1"},
-		"a field":      {files{"o": `{"vm": {"value": [{"id": "i-1", "nic": "192.0.2.3"}]}}`}, "-i o", `"vm[0]"`, "--address-column nic", "", "192.0.2.3"},
+		"three":          {three, "-i o", all, "--limit web_ips", "", web},
+		"all":            {three, "-i o -l all", all, "--limit db_address", "", "db.example.com"},
+		"position":       {three, "-i o -l 'all[0]'", all, "--limit web_ips", "", web},
+		"one left out":   {three, "-i o -l '!bastion_ip'", all, "--limit web_ips", "", web},
+		"short names":    {outputs(`"things": {"value": ["t1"]}`), "-i o", `"things"`, "--limit things", "", "t1"},
+		"joined":         {outputs(`"app": {"value": "192.0.2.5,192.0.2.6"}`), "-i o", `"app"`, "--limit app", "", "192.0.2.5 192.0.2.6"},
+		"one level down": {files{"o": `{"all_of_it": {"value": {"web_ips": ["192.0.2.1"], "db_address": "db.example.com", "bastion_ip": "192.0.2.9"}}}`}, "-i o", all, "--limit web_ips", "", web},
+		"none yet":       {outputs(`"workers": {"value": []}`), "-i o", `"workers"`, "--limit web_ips", "", web},
+		"a word alone":   {files{"o": `{"vm": {"value": "web1"}}`}, "-i o", "no output", "--limit vm", "", "web1"},
+		"a field":        {files{"o": `{"vm": {"value": [{"id": "i-1", "nic": "192.0.2.3"}]}}`}, "-i o", `"vm[0]"`, "--address-column nic", "", "192.0.2.3"},
 
 		"two named":    {files: three, flags: "-i o -l web_ips,bastion_ip", want: "192.0.2.1 192.0.2.9"},
 		"two left out": {files: three, flags: "-i o -l '!bastion_ip,!db_address,!region'", want: web},
@@ -203,17 +208,25 @@ func TestWhichColumnHoldsTheAddress(t *testing.T) {
 	vmware := table("VM,Powerstate,DNS Name,Primary IP Address,Cluster,Host\nvm1,on,a.example,192.0.2.1,c,esx1\nvm2,off,,,c,esx1\n")
 	sides := table("name,Private IP,Public IPv4 address\na,10.0.0.1,192.0.2.1\nb,10.0.0.2,\n")
 	doubts := map[string]doubt{
-		"VMware":            {vmware, "-i t", `t:3|"vm2"`, "--limit '!vm2'", "", "vm1=192.0.2.1"},
-		"VMware, by name":   {files: vmware, flags: "-i t -l vm1 --address-column 'dns name'", want: "vm1=a.example"},
-		"two names":         {table("DNS Name,Host\na.example,esx1\n"), "-i t", `"DNS Name"|"Host"`, "--address-column 'DNS Name'", "", "a.example"},
-		"a guest":           {table("VM,Host\nvm1,esx1\n"), "-i t", `"VM"|"Host"`, "--address-column VM", "", "vm1"},
-		"a shared host":     {table("Name,Node\na,pve\nb,pve\n"), "-i t", `"Name"|"Node"`, "--address-column Name", "", "a b"},
-		"with addresses":    {table("Guest IP,Host\n192.0.2.1,x\n192.0.2.2,x\n"), "-i t", `"Host"`, "--address-column 'Guest IP'", "", "192.0.2.1 192.0.2.2"},
-		"an unknown column": {table("name,mgmt\na,192.0.2.1\n"), "-i t", `"mgmt"`, "--address-column mgmt", "", "a=192.0.2.1"},
-		"no public address": {sides, "-i t", `"b"`, "--address-column 'Private IP'", "", "a=10.0.0.1 b=10.0.0.2"},
-		"no name either":    {table("ip,user\n192.0.2.1,\n,ops\n"), "-i t", "t:3", "--limit '!row-3'", "", "192.0.2.1"},
-		"no such column":    {files: sides, flags: "-i t --address-column Privat", says: `--address-column|"Privat"`},
-		"no table":          {files: files{}, flags: "-H a --address-column ip", says: "--address-column"},
+		"VMware":             {vmware, "-i t", `t:3|"vm2"`, "--limit '!vm2'", "", "vm1=192.0.2.1"},
+		"VMware, by name":    {files: vmware, flags: "-i t -l vm1 --address-column 'dns name'", want: "vm1=a.example"},
+		"two names":          {table("DNS Name,Host\na.example,esx1\n"), "-i t", `"DNS Name"|"Host"`, "--address-column 'DNS Name'", "", "a.example"},
+		"a guest":            {table("VM,Host\nvm1,esx1\n"), "-i t", `"VM"|"Host"`, "--address-column VM", "", "vm1"},
+		"the carrier's IP":   {table("Virtual Machine,Host,Host IP,Guest IP\nvm1,esx1,192.0.2.9,192.0.2.1\n"), "-i t", `"Guest IP"|"Host IP"`, "--address-column 'Guest IP'", "", "vm1=192.0.2.1"},
+		"Hyper-V":            {table("Name,ComputerName,State\nvm1,hv1,Running\n"), "-i t", `"ComputerName"`, "--address-column Name", "", "vm1"},
+		"a host's name":      {table("VM Name,Host Name\nvm1,hv1\n"), "-i t", `"Host Name"`, "--address-column 'VM Name'", "", "vm1"},
+		"vCenter":            {table("Name,State,Host,Guest OS\nvm1,on,esx1.example,Linux\n"), "-i t", `"Host"`, "--address-column Name", "", "vm1"},
+		"Proxmox":            {table("vmid,name,node\n100,vm1,pve1\n"), "-i t", `"node"`, "--address-column name", "", "vm1"},
+		"typed by hand":      {files: table("name,host,role\nweb,app1.example,front\n"), flags: "-i t", want: "web=app1.example"},
+		"a guest's own name": {files: table("VM,DNS Name,State\nweb,app1.example,on\n"), flags: "-i t", want: "web=app1.example"},
+		"a host's own IP":    {files: table("Host,Host IP\nweb,192.0.2.1\n"), flags: "-i t", want: "web=192.0.2.1"},
+		"a shared host":      {table("Name,Node\na,pve\nb,pve\n"), "-i t", `"Name"|"Node"`, "--address-column Name", "", "a b"},
+		"with addresses":     {table("Guest IP,Host\n192.0.2.1,x\n192.0.2.2,x\n"), "-i t", `"Host"`, "--address-column 'Guest IP'", "", "192.0.2.1 192.0.2.2"},
+		"an unknown column":  {table("name,mgmt\na,192.0.2.1\n"), "-i t", `"mgmt"`, "--address-column mgmt", "", "a=192.0.2.1"},
+		"no public address":  {sides, "-i t", `"b"`, "--address-column 'Private IP'", "", "a=10.0.0.1 b=10.0.0.2"},
+		"no name either":     {table("ip,user\n192.0.2.1,\n,ops\n"), "-i t", "t:3", "--limit '!row-3'", "", "192.0.2.1"},
+		"no such column":     {files: sides, flags: "-i t --address-column Privat", says: `--address-column|"Privat"`},
+		"no table":           {files: files{}, flags: "-H a --address-column ip", says: "--address-column"},
 
 		"the public one":    {files: sides, flags: "-i t -l a", want: "a=192.0.2.1"},
 		"the only heading":  {files: table("Label;Mgmt\nx;a\n"), flags: "-i t --address-column Mgmt", want: "a"},
@@ -238,6 +251,7 @@ func TestNoFileIsLeftOutOrMisread(t *testing.T) {
 	}
 	doubts := map[string]doubt{
 		"two words":        {files: files{"h": "alpha beta\na ops\nb ops\nc d\n"}, flags: "-i h", says: "h:1|beta@alpha|h:4|d@c"},
+		"root":             {files: files{"h": "a ops\nb ops\nc root\n"}, flags: "-i h", want: "ops@a ops@b root@c"},
 		"a shared user":    {files: files{"h": "a ops\nb ops\nbeta@alpha\n"}, flags: "-i h", want: "ops@a ops@b beta@alpha"},
 		"text in a folder": {files{"in/web": "a", "in/db.txt": "b"}, "-i in", "db.txt", "-i in" + string(os.PathSeparator) + "db.txt", "", "a b"},
 		"blank in folder":  {files: files{"in/web": "a", "in/db": ""}, flags: "-i in", says: "db: the file is empty"},
@@ -265,6 +279,9 @@ func TestHintsThatAskForAnEdit(t *testing.T) {
 		{"a ansible_connection=winrm ansible_winrm_proxy=p\n", "ansible_winrm_proxy=none", "a ansible_connection=winrm ansible_winrm_proxy=none\n", "a=winrms://a"},
 	} {
 		configure(t, files{"before": c.before, "after": c.after, "ansible.cfg": config})
+		if strings.HasPrefix(c.before, "host,") {
+			t.Setenv("ANSIBLE_CONFIG", os.DevNull)
+		}
 		hosts, err := run(t, "-i before")
 		expectError(t, hosts, err, c.hint)
 		hosts, err = run(t, "-i after")

@@ -109,7 +109,7 @@ func (r *resolver) tellOfWindows(h *Host) {
 	check(h.User == "" && r.query.Ignore&SettingUser == 0, "user")
 }
 
-// checkPlainList refuses a host of a plain list that Ansible's settings would reach in
+// checkPlainList refuses a host of a list, a table or an output that Ansible's settings would reach in
 // another way. Such a file may have been written for Ansible, or for anything else.
 func (r *resolver) checkPlainList(h *Host) {
 	if len(r.settings) == 0 || h.Transport != SSH {
@@ -123,11 +123,11 @@ func (r *resolver) checkPlainList(h *Host) {
 		if v.At.Line == 0 {
 			without = "unset " + v.Name
 		}
-		hint := "to apply it, start the list with the line [all]\nto do without it, " + without
+		hint := "to apply it to a plain list, start the list with the line [all]\nto do without it, " + without
 		if flag != "" {
 			hint = "to settle it, add " + flag + "\n" + hint
 		}
-		r.find(&r.refusal, v, "cannot tell whether it is meant for a plain list", hint)
+		r.find(&r.refusal, v, "cannot tell whether it is meant for hosts that are in no Ansible inventory", hint)
 	}
 	if v, _ := r.lookup(required, ansible.SSH.User); h.User == "" {
 		refuse(v, SettingUser, "-u "+document.Quote(v.Text))

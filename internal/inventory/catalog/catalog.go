@@ -41,7 +41,7 @@ type Entry struct {
 	// InFile is false for a host that only -H names. No variable applies to
 	// it, or an inventory's password would go to a stranger.
 	InFile bool
-	// InAnsible and InList say which formats name it, and File is the first of Ansible's.
+	// InAnsible says that one of Ansible's formats names it, and InList that another does, and File is the first of Ansible's.
 	InAnsible, InList bool
 	File              string
 	Vars              document.Variables

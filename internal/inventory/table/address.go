@@ -57,6 +57,10 @@ func (r *Record) locate(inUse map[*column]bool) (address, name field, f *catalog
 	switch {
 	case address.column == nil:
 		return r.locateByName(name, host, other)
+	case address.carrier && slices.ContainsFunc(r.fields, field.holdsIP):
+		return address, name, r.either(r.fields[slices.IndexFunc(r.fields, field.holdsIP)], address)
+	case address.carrier && r.namesGuest(name):
+		return address, name, r.either(name, address)
 	case other.column != nil && host.carrier:
 		host = other
 	}
@@ -76,7 +80,7 @@ func (r *Record) locateByName(name, host, other field) (field, field, *catalog.F
 	switch {
 	case other.column != nil:
 		return host, name, r.either(other, host)
-	case host.column != nil && host.carrier && name.column != nil && name.guest && !sameMachine(name.text, host.text):
+	case host.column != nil && r.mayCarry(host, name) && !sameMachine(name.text, host.text):
 		return host, name, r.either(name, host)
 	case host.column != nil:
 		// Where no guest is named, the rest of its row may be a guest's all the same.
@@ -94,6 +98,16 @@ func (r *Record) locateByName(name, host, other field) (field, field, *catalog.F
 	return name, name, nil
 }
 
+// namesGuest reports whether name is that of a virtual machine, as far as the headings show.
+func (r *Record) namesGuest(name field) bool {
+	return name.column != nil && (name.guest || slices.ContainsFunc(r.fields, func(f field) bool { return f.ofExport }))
+}
+
+// mayCarry reports whether f could be the hypervisor of the machine that name names.
+func (r *Record) mayCarry(f, name field) bool {
+	return (f.carrier || f.besideGuest) && r.namesGuest(name)
+}
+
 func (r *Record) either(a, b field) *catalog.Flaw {
 	choose := func(f field) string {
 		return "for the machines in " + document.Show(f.heading) + ", add --address-column " + document.Quote(f.heading)
@@ -109,7 +123,7 @@ func (r *Record) missing(address field) *catalog.Flaw {
 		f.Text = "there is no address in " + document.Show(address.heading)
 	}
 	for _, other := range r.fields {
-		if other.holdsIP() || (other.role == roleAddress || other.role == roleHost && !other.carrier) && hasValue(other) {
+		if other.holdsIP() || (other.role == roleAddress || other.role == roleHost) && hasValue(other) && !other.carrier && !r.mayCarry(other, r.best(roleName, hasValue)) {
 			f.Hint = "to take every address from another column, add --address-column " + document.Quote(other.heading)
 			break
 		}

@@ -38,6 +38,9 @@ type column struct {
 	// guest marks the name of a virtual machine, which need not be unique.
 	// carrier marks a heading that could also mean the machine that a guest runs on.
 	guest, carrier bool
+	// besideGuest marks one that could mean that only beside a guest's name, and
+	// ofExport one that makes a guest of any name beside it.
+	besideGuest, ofExport bool
 	// wanted marks one that --host-var names.
 	wanted bool
 	// like is the role that the heading of an unused column resembles.
@@ -47,7 +50,8 @@ type column struct {
 func (c column) namesHost() bool { return c.role >= roleName && c.role <= roleAddress }
 
 var headings = func() map[string]column {
-	const guests, carriers = " vm vmname virtualmachine instancename", "host hosts server node"
+	const guests, carriers = " vm vmname virtualmachine instancename", "host hosts server node hostip"
+	const besideGuests = "hostname hostnames computername servername computer machine"
 	m := map[string]column{}
 	for role, words := range map[role]string{
 		roleName: "inventoryhostname name alias" + guests,
@@ -64,7 +68,8 @@ var headings = func() map[string]column {
 	} {
 		for rank, word := range strings.Fields(words) {
 			m[word] = column{role: role, rank: rank,
-				guest: slices.Contains(strings.Fields(guests), word), carrier: slices.Contains(strings.Fields(carriers), word)}
+				guest: slices.Contains(strings.Fields(guests), word), carrier: slices.Contains(strings.Fields(carriers), word),
+				besideGuest: slices.Contains(strings.Fields(besideGuests), word)}
 		}
 	}
 	m["password"] = column{role: roleVariable, variable: "ansible_password"}
@@ -102,9 +107,10 @@ func (t *Reader) meaning(heading string) column {
 }
 
 var (
-	userHeading = regexp.MustCompile(`(?i)(user.?(name)?|login(.?name)?|(admin|ssh|login|user|local).?account)\W*$|^\W*(user.?name|login)\W`)
-	portHeading = regexp.MustCompile(`(?i)(^|[^a-z])port($|[^a-z])`)
-	protocol    = regexp.MustCompile(`(?i)ssh|winrm|login`)
+	userHeading   = regexp.MustCompile(`(?i)(user.?(name)?|login(.?name)?|(admin|ssh|login|user|local).?account)\W*$|^\W*(user.?name|login)\W`)
+	portHeading   = regexp.MustCompile(`(?i)(^|[^a-z])port($|[^a-z])`)
+	exportHeading = regexp.MustCompile(`^((power)?state|status|vmid|guestos)$`)
+	protocol      = regexp.MustCompile(`(?i)ssh|winrm|login`)
 )
 
 // column returns the one column that all records with this heading share.
@@ -113,7 +119,7 @@ func (t *Reader) column(heading string) *column {
 		return c
 	}
 	c := t.meaning(heading)
-	c.heading = strings.TrimSpace(heading)
+	c.heading, c.ofExport = strings.TrimSpace(heading), exportHeading.MatchString(squash(heading))
 	c.wanted = slices.ContainsFunc(t.Wanted, func(name string) bool { return squash(name) == squash(heading) })
 	switch {
 	case c.role != unused || c.wanted:

@@ -50,7 +50,7 @@ func (t *Reader) AddList(file, text string) error {
 		}
 	}
 	for _, p := range pairs {
-		if shared[p.user] == 1 && len(errs) < maxErrors {
+		if shared[p.user] == 1 && p.user != "root" && len(errs) < maxErrors {
 			errs = append(errs, fault.Hintf(fmt.Sprintf("on line %d, write %s for a user, or give each host a line of its own", p.at.Line, catalog.WithUser(p.spec, p.user)),
 				"%s: cannot tell whether %s is the user of %s or another host", p.at, document.Show(p.user), document.Show(p.spec)))
 		}

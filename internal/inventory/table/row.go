@@ -190,6 +190,7 @@ func (t *Reader) addRow(r Row, inFull bool, choice *catalog.OutputChoice) error 
 		if e.Index >= known || choice == nil {
 			e.Choice = choice
 		}
+		e.InList = true
 		e.Vars, e.Flaw, e.UserFlaw = append(e.Vars, r.vars...), r.Flaw, cmp.Or(r.userFlaw, e.UserFlaw)
 		for _, name := range r.groups {
 			c.Group(r.At, name).Include(e)

@@ -37,15 +37,34 @@ func isBlank(n document.Node) bool {
 	return n.Text == "" && !slices.ContainsFunc(n.Items, func(item document.Node) bool { return !isBlank(item) })
 }
 
+// outputsOf takes an object of both lists and single values for the several outputs that it bundles.
+func outputsOf(t *table.Reader, file string, root document.Node) (all []output) {
+	for _, n := range root.Items {
+		value, _ := n.Get("value")
+		sensitive, _ := n.Get("sensitive")
+		add := func(value document.Node, groups ...string) {
+			o := output{name: groups[0], value: unjoin(value), secret: sensitive.Text == "true" && !table.HoldsIP(value)}
+			o.rows = readValue(t, value, table.Origin{File: file, Label: o.name, Groups: groups})
+			all = append(all, o)
+		}
+		isList := func(item document.Node) bool { return item.Kind == document.List }
+		isSingle := func(item document.Node) bool { return item.Kind < document.List }
+		if value.Kind != document.Mapping || t.IsObject(value) || !slices.ContainsFunc(value.Items, isList) || !slices.ContainsFunc(value.Items, isSingle) {
+			add(value, n.Key)
+			continue
+		}
+		for _, item := range value.Items {
+			add(item, item.Key, n.Key)
+		}
+	}
+	return all
+}
+
 // AddOutputs makes a group of each output that could hold hosts, or that isNamed in a limit.
 func AddOutputs(t *table.Reader, file string, root document.Node, isNamed func(string) bool) error {
 	var likely, named []output
 	var words []string
-	for _, n := range root.Items {
-		value, _ := n.Get("value")
-		sensitive, _ := n.Get("sensitive")
-		o := output{name: n.Key, value: value, secret: sensitive.Text == "true" && !table.HoldsIP(value)}
-		o.rows = readValue(t, value, table.Origin{File: file, Label: n.Key, Groups: []string{n.Key}})
+	for _, o := range outputsOf(t, file, root) {
 		switch {
 		case o.couldHoldHosts():
 			likely = append(likely, o)

@@ -3,6 +3,8 @@ package terraform
 import (
 	"slices"
 	"strconv"
+	"strings"
+	"unicode"
 
 	"github.com/castoff-cli/castoff/internal/inventory/catalog"
 	"github.com/castoff-cli/castoff/internal/inventory/document"
@@ -31,6 +33,7 @@ func readValue(t *table.Reader, n document.Node, o table.Origin) []table.Row {
 	var maps []int
 	var walk func(n document.Node, o table.Origin)
 	walk = func(n document.Node, o table.Origin) {
+		n = unjoin(n)
 		if n.Kind < document.List || n.Kind == document.Mapping && t.IsObject(n) {
 			if n.Kind == document.Mapping && t.CouldBeMap(n) {
 				maps = append(maps, len(records))
@@ -57,4 +60,20 @@ func readValue(t *table.Reader, n document.Node, o table.Origin) []table.Row {
 			Hint: "write several hosts as a list, or one host's address under the key address"}
 	}
 	return rows
+}
+
+// unjoin makes a list of addresses that join has made one text of.
+func unjoin(n document.Node) document.Node {
+	words := strings.FieldsFunc(n.Text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+	if len(words) < 2 || strings.Contains(n.Text, "[") || slices.ContainsFunc(words, func(word string) bool { return !table.IsAddress(word) }) {
+		return n
+	}
+	list := n
+	list.Kind, list.Text = document.List, ""
+	for _, word := range words {
+		item := n
+		item.Key, item.Text = "", word
+		list.Items = append(list.Items, item)
+	}
+	return list
 }
