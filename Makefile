@@ -37,6 +37,7 @@ soak: export CASTOFF_TEST_SOAK = 1
 soak: setup
 	CASTOFF_TEST_SOAK= $(MAKE) test TESTFLAGS='-race -count=1'
 	go test -count=1 -timeout 120m -v ./internal/test/soak -run TestSoak -launches 1000 $(SOAKFLAGS)
+	go test -count=1 -timeout 60m ./cmd/castoff -run ExitZeroMeans -sequences 100
 	go test -count=1 -timeout 60m -v ./internal/test/scenario -run TestPowerCuts -cuts 20 $(CUTFLAGS)
 	go test -count=1 -timeout 60m -v ./internal/test/scenario -run 'TestStatusOfManyJobs|TestWaysForLargeSizes' -jobs 20000
 	go test -count=1 -timeout 60m -v ./internal/check ./internal/test/scenario -run 'FullCheck|PlayFromWindows'

@@ -5,7 +5,7 @@ set -eu
 packages='
 	openssh-server openssh-client dropbear-bin
 	bash busybox fish mksh tcsh zsh
-	acl curl iproute2 libfaketime lsof perl procps strace sudo tmux util-linux
+	acl curl iproute2 jq libfaketime lsof perl procps strace sudo tmux util-linux
 	debootstrap krb5-admin-server krb5-kdc krb5-user python3-winrm
 	ansible-core pdsh
 	e2fsprogs qemu-system-x86 qemu-utils
