@@ -39,7 +39,7 @@ soak: setup
 	go test -count=1 -timeout 120m -v ./internal/test/soak -run TestSoak -launches 1000 $(SOAKFLAGS)
 	go test -count=1 -timeout 60m ./cmd/castoff -run ExitZeroMeans -sequences 100
 	go test -count=1 -timeout 60m -v ./internal/test/scenario -run TestPowerCuts -cuts 20 $(CUTFLAGS)
-	go test -count=1 -timeout 60m -v ./internal/test/scenario -run 'TestStatusOfManyJobs|TestWaysForLargeSizes' -jobs 20000
+	go test -count=1 -timeout 60m -v ./internal/test/scenario -run 'TestStatusOfManyJobs|TestLargeSizes' -jobs 20000
 	go test -count=1 -timeout 60m -v ./internal/check ./internal/test/scenario -run 'FullCheck|PlayFromWindows'
 	go test -count=1 -timeout 120m -v ./internal/test/scenario -run TestStagesOnARealKernel/cut -stage-cuts 20 $(CUTFLAGS)
 	go test -count=1 -timeout 120m -v ./internal/test/provider $(PROVIDERFLAGS)

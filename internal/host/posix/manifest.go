@@ -19,6 +19,8 @@ const (
 	batchPaths = 50
 	// smallFile is the size up to which a printf costs the host less than a fork of dd.
 	smallFile = 2 << 10
+	// smallBytes bounds those, since each host of a fleet has its own copy of the request.
+	smallBytes = 8 << 20
 	// batchFiles is how many the host writes between two signs of life. Each batch is
 	// in braces, since a shell runs a list of commands by recursion.
 	batchFiles = 200
@@ -40,7 +42,7 @@ func manifest(job *protocol.Job, room int, word func(string) string) (text strin
 		switch {
 		case len(f.Data) == 0:
 			fmt.Fprintf(&writes, "append_file %s ''\n", path)
-		case len(f.Data) <= max(room, smallFile):
+		case len(f.Data) <= room || len(f.Data) <= smallFile && -room < smallBytes:
 			room -= len(f.Data)
 			for piece := range slices.Chunk(f.Data, appendBytes) {
 				fmt.Fprintf(&writes, "append_file %s '%s'\n", path, format(piece))
