@@ -20,7 +20,7 @@ func (k known) fold(file *syntax.File) {
 		case *syntax.IfClause:
 			n.Then = k.foldAll(n.Then)
 		case *syntax.WhileClause:
-			n.Do = k.foldAll(n.Do)
+			n.Cond, n.Do = k.foldAll(n.Cond), k.foldAll(n.Do)
 		case *syntax.ForClause:
 			n.Do = k.foldAll(n.Do)
 		case *syntax.CaseItem:

@@ -26,6 +26,7 @@ func TestFoldingKeepsWhatCanRun(t *testing.T) {
 		{`if [ "$sudo" ]; then a; elif b; then c; fi`, "if b; then c; fi"},
 		{`if [ "$sudo" ]; then a; else if [ "$sudo" ]; then b; fi; c; fi`, "c"},
 		{`while x; do if [ "$sudo" ]; then a; fi; b; done`, "while x; do b; done"},
+		{`until if [ "$sudo" ]; then a; else b; fi; do c; done`, "until b; do c; done"},
 		{`case $ready in file) a ;; log) b ;; port) c ;; *) d ;; esac`, `case $ready in log) b ;; *) d ;; esac`},
 		// A status that can be seen stays.
 		{`a; if [ "$sudo" ]; then b; fi; c $?`, "a; :; c $?"},
