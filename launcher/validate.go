@@ -82,15 +82,19 @@ func (r *Request) settleName() error {
 		return fault.Field("Name", checkName("job name", r.Name))
 	}
 	const hint = "name the job with --name"
-	base := baseName(cmp.Or(r.Program, r.ScriptName))
-	if r.Line != "" || base == "" || base == "-" {
+	if r.Name = NameOf(cmp.Or(r.Program, r.ScriptName)); r.Line != "" || r.Name == "" || r.Name == "-" {
 		return fault.Field("Name", &fault.Error{Text: "the job has no name", Hint: hint})
 	}
-	r.Name = cmp.Or(strings.TrimSuffix(base, path.Ext(base)), base)
 	if err := checkName("job name", r.Name); err != nil {
 		return fault.Field("Name", fault.WithHint(err, hint))
 	}
 	return nil
+}
+
+// NameOf is the default name of a job that starts this script or program.
+func NameOf(file string) string {
+	base := baseName(file)
+	return cmp.Or(strings.TrimSuffix(base, path.Ext(base)), base)
 }
 
 func checkName(what, name string) error {

@@ -27,7 +27,13 @@ type app struct {
 	hostsFromStdin bytes.Buffer
 	// valuesFromFile says that an --env-file gave values, and not only names.
 	valuesFromFile bool
-	code           int
+	// fromJobFile has the keys that were taken from the file of --job.
+	fromJobFile map[string]bool
+	// envFromJobFile counts the entries at the start of env that are that file's.
+	envFromJobFile int
+	// secretsUnread says that the plan is wanted only for its request id.
+	secretsUnread bool
+	code          int
 }
 
 // Main runs the command line on this process's streams and signals, and

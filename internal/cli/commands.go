@@ -34,10 +34,21 @@ castoff logs -H ops@web-1 bootstrap -f`,
 		a.removeCommand(), a.checkCommand(), a.hostsCommand(), a.withoutJSON(a.scriptCommand()), a.versionCommand(),
 		a.withoutJSON(a.completionCommand()))
 	root.SetHelpCommand(&cobra.Command{Use: "help", Hidden: true, RunE: a.help})
-	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) { a.screen.Print(pageOf(cmd).help()) })
+	// With no shorthand of its own, -h asks for help without setting this.
+	full := root.PersistentFlags().Bool("help", false, "show every flag")
+	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) {
+		if page := pageOf(cmd); *full || !cmd.HasParent() {
+			a.screen.Print(page.help())
+		} else {
+			a.screen.Print(page.brief().help() + "\n\"" + cmd.CommandPath() + " --help\" says more, and lists every flag.\n")
+		}
+	})
 	root.SetFlagErrorFunc(explainFlagError)
 	for _, cmd := range append(root.Commands(), root) {
 		cmd.Flags().SortFlags = false
+		if cmd.Flag("dir") != nil {
+			a.takeJobFile(cmd)
+		}
 	}
 	return root
 }
@@ -45,7 +56,7 @@ castoff logs -H ops@web-1 bootstrap -f`,
 func (a *app) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:         "run",
-		Annotations: synopsis("HOSTS [flags] SCRIPT [ARG...]", "HOSTS [flags] -c LINE", "HOSTS [flags] --exec PROGRAM [ARG...]"),
+		Annotations: synopsis("HOSTS [flags] SCRIPT [ARG...]", "HOSTS [flags] -c LINE", "HOSTS [flags] --exec PROGRAM [ARG...]", "--job FILE [flags]"),
 		Short:       "start a job that survives logout",
 		Long: `Starts a script from this machine, a shell line, or a program that is already on the host, detached from the session. It succeeds on a host only after reading the job's first heartbeat there. A payload that fails at once is reported with its exit code and last log lines.
 
@@ -56,6 +67,7 @@ Put flags first, as with ssh: everything after SCRIPT or PROGRAM goes to the pay
 Ctrl-C starts nothing more and leaves running jobs alone. While castoff waits for --wait, --follow or --ready, it also cancels a run that is still queued. A second Ctrl-C exits at once.`,
 		Example: `castoff run -H ops@web-1 ./bootstrap.sh --role web
 castoff run -i hosts.ini -l web --batch 10 --wait --once ./upgrade.sh
+castoff run --job upgrade.yml --limit web-1 --dry-run
 castoff run --local -n tunnel --ready port:5432 -c 'ssh -N -L 5432:db:5432 bastion'`,
 		RunE: a.run,
 	}
@@ -70,7 +82,7 @@ castoff run --local -n tunnel --ready port:5432 -c 'ssh -N -L 5432:db:5432 basti
 
 // jobCommand is a verb that works on a job that exists.
 func (a *app) jobCommand(cmd *cobra.Command) *cobra.Command {
-	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	cmd.ValidArgsFunction, cmd.Annotations[wordsKey] = cobra.NoFileCompletions, "NAME"
 	group{cmd, groupOwn}.add("run", "", text(&a.job.Run, "ID"), "pick one of the job's runs, by its id or a unique prefix")
 	a.hostFlags(cmd)
 	return cmd
@@ -115,6 +127,7 @@ func (a *app) waitCommand() *cobra.Command {
 		Args:        a.oneJob,
 		RunE:        a.waitFor,
 	})
+	cmd.Annotations[impliesKey] = "true"
 	group{cmd, groupOwn}.add("timeout", "", duration(&a.timeout), "exit with 124 after D, and leave the job running; 0 is no limit")
 	return cmd
 }

@@ -15,6 +15,7 @@ type options struct {
 	selection    fleet.Selection
 	config       fleet.Config
 	passwordFile string
+	jobFile      string
 
 	parallel    int
 	batches     batches
@@ -40,6 +41,7 @@ type options struct {
 // Headings under which flags are listed, in order.
 const (
 	groupOwn        = "Flags"
+	groupJobFile    = "Job file"
 	groupJob        = "The job"
 	groupAttempts   = "Retries and reboots"
 	groupStartup    = "Startup checks"

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -26,7 +27,7 @@ type FlagGroup struct {
 }
 
 // A Flag is spelt as in "-H, --host HOST".
-type Flag struct{ Spelling, Usage string }
+type Flag struct{ Name, Spelling, Usage string }
 
 // Manual returns what --help shows, for other renderings.
 func Manual() Page { return pageOf((&app{}).commands()) }
@@ -46,12 +47,12 @@ func pageOf(cmd *cobra.Command) Page {
 		p.Synopses = append(p.Synopses, strings.TrimSpace(cmd.CommandPath()+" "+form))
 	}
 	cmd.InheritedFlags() // This merges them into Flags.
-	for _, heading := range []string{groupOwn, groupJob, groupAttempts, groupStartup, groupDuplicates, groupHosts,
+	for _, heading := range []string{groupOwn, groupJobFile, groupJob, groupAttempts, groupStartup, groupDuplicates, groupHosts,
 		groupLogin, groupTrust, groupTimeouts, groupFleet, groupOnHost, groupOutput} {
 		g := FlagGroup{Heading: heading}
 		cmd.Flags().VisitAll(func(f *pflag.Flag) {
 			if groupOf(f) == heading && (f.Name != "json" || cmd.Annotations[noJSONKey] == "") {
-				g.Flags = append(g.Flags, Flag{spelling(f), f.Usage})
+				g.Flags = append(g.Flags, Flag{f.Name, spelling(f), f.Usage})
 			}
 		})
 		if g.Flags != nil {
@@ -82,6 +83,27 @@ func spelling(f *pflag.Flag) string {
 	return s
 }
 
+// commonFlags are those that -h shows, besides a verb's own.
+var commonFlags = strings.Fields("job command name env file ready wait follow dry-run if-running once host inventory limit local batch sudo json")
+
+// brief is the page of -h. Each flag's text ends at its first semicolon.
+func (p Page) brief() Page {
+	common := FlagGroup{Heading: "Common flags"}
+	for _, g := range p.Groups {
+		for _, f := range g.Flags {
+			if g.Heading == groupOwn || slices.Contains(commonFlags, f.Name) {
+				f.Usage, _, _ = strings.Cut(f.Usage, ";")
+				common.Flags = append(common.Flags, f)
+			}
+		}
+	}
+	p.Paragraphs, p.Groups = []string{strings.ToUpper(p.Summary[:1]) + p.Summary[1:] + "."}, nil
+	if common.Flags != nil {
+		p.Groups = []FlagGroup{common}
+	}
+	return p
+}
+
 const helpWidth, helpIndent = 80, 32
 
 func (p Page) help() string {
@@ -95,7 +117,7 @@ func (p Page) help() string {
 		for _, verb := range p.Verbs {
 			fmt.Fprintf(&b, "  %-12s%s\n", verb.Verb, verb.Summary)
 		}
-		return b.String() + "\n\"castoff COMMAND --help\" lists a command's flags.\n"
+		return b.String() + "\n\"castoff COMMAND -h\" lists a command's common flags, and --help all of them.\n"
 	}
 	for _, g := range p.Groups {
 		fmt.Fprintf(&b, "\n%s:\n", g.Heading)

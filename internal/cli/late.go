@@ -23,7 +23,7 @@ var shortFlag = regexp.MustCompile(`(?s)^-[fqv]*([Hl])(=?)(.*)$`)
 // checkLateFlags refuses words after the payload that are as likely to be meant
 // for castoff. several says that more than one host is selected.
 func (a *app) checkLateFlags(cmd *cobra.Command, args []string, several bool) error {
-	if cmd.ArgsLenAtDash() >= 0 || len(args) == 0 || a.request.Line != "" {
+	if cmd.ArgsLenAtDash() >= 0 || len(args) == 0 || a.request.Line != "" || a.fromJobFile["script"] {
 		return nil
 	}
 	var names, moved []string

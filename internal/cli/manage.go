@@ -146,7 +146,9 @@ func (a *app) remove(cmd *cobra.Command, _ []string) error {
 	if err := a.removal.Validate(a.job); err != nil {
 		return err
 	}
-	if (cmd.Flags().Changed("grace") || a.job.Daemons) && !a.removal.Stop {
+	// In a job file they are meant for stop.
+	a.job.Daemons = a.job.Daemons && (a.removal.Stop || !a.fromJobFile["daemons"])
+	if (cmd.Flags().Changed("grace") && !a.fromJobFile["grace"] || a.job.Daemons) && !a.removal.Stop {
 		return errors.New("--daemons or --grace applies to rm only with --stop")
 	}
 	results := removeResults

@@ -13,6 +13,8 @@ var otherNames = map[string][]string{
 	"start-timeout":   {"timeout"},
 	"connect-timeout": {"timeout"},
 	"timeout":         {"time-limit"},
+	"args":            {"arguments"},
+	"env":             {"environment", "vars"},
 	"sudo":            {"become"},
 	"parallel":        {"forks"},
 	"batch":           {"serial"},
@@ -21,16 +23,23 @@ var otherNames = map[string][]string{
 
 // nearestFlags returns a question about the flags of cmd that name may stand for, or "".
 func nearestFlags(cmd *cobra.Command, name string) string {
+	var names []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+	return nearest(names, "--", name)
+}
+
+// nearest is nearestFlags for any names, which it spells with a prefix.
+func nearest(names []string, prefix, name string) string {
 	// The library compares only the names of commands.
 	flags := &cobra.Command{}
-	cmd.Flags().VisitAll(func(f *pflag.Flag) {
-		flags.AddCommand(&cobra.Command{Use: f.Name, SuggestFor: otherNames[f.Name], Run: func(*cobra.Command, []string) {}})
-	})
+	for _, each := range names {
+		flags.AddCommand(&cobra.Command{Use: each, SuggestFor: otherNames[each], Run: func(*cobra.Command, []string) {}})
+	}
 	// Two edits turn any short word into another.
 	for distance := range min(2, len(name)/2) + 1 {
 		flags.SuggestionsMinimumDistance = distance
 		if near := flags.SuggestionsFor(name); len(near) > 0 {
-			return "did you mean --" + strings.Join(near, " or --") + "?"
+			return "did you mean " + prefix + strings.Join(near, " or "+prefix) + "?"
 		}
 	}
 	return ""

@@ -95,7 +95,7 @@ func TestElsewhereEachHostHasALine(t *testing.T) {
 		r.OnResults([]work.Result{result})
 	}
 	expectShown(t, shown, `
-web2: job started (run r1, pid 101, setsid)
+web2: job started (run r1)
 web4: job not started
 castoff: web4: connect: web4 at 10.0.0.3:22 refused the connection
 hint: is sshd running?
@@ -124,7 +124,7 @@ func TestProgressEveryTenSecondsWithoutATerminal(t *testing.T) {
 castoff: 0/3 hosts done after 10s: 1 running
 castoff: b: job queued at position 2: 3 runs ahead, waited 1m0s (run r1)
 castoff: 0/3 hosts done after 20s: 1 queued, 1 running
-castoff: b: job started after waiting 1m10s (run r1, pid 101, setsid)
+castoff: b: job started after waiting 1m10s (run r1)
 `)
 	})
 }

@@ -36,14 +36,14 @@ func (a *app) plan(cmd *cobra.Command, args []string, standalone bool) (*launche
 		}
 	}
 	var envErr error
-	if r.Env, envErr = a.environment(standalone); envErr == nil {
+	if r.Env, envErr = a.environment(standalone || a.secretsUnread); envErr == nil {
 		r.Env, envErr = a.withHostVars(r.Env, standalone)
 	}
 	if envErr == nil {
 		envErr = a.markSecrets(&r, standalone)
 	}
 	for _, entry := range r.Env {
-		if name, _, _ := strings.Cut(entry, "="); !slices.Contains(a.env, entry) {
+		if name, _, _ := strings.Cut(entry, "="); !slices.Contains(a.env[a.envFromJobFile:], entry) {
 			r.Masked = append(r.Masked, name)
 		}
 	}

@@ -35,6 +35,7 @@ castoff output -i hosts.ini join --json`,
 		Args: a.jobAnd("KEY", false),
 		RunE: a.printOutputs,
 	})
+	cmd.Annotations[wordsKey], cmd.Annotations[impliesKey] = "NAME KEY", "true"
 	group{cmd, groupOwn}.toggle("partial", "", &a.job.Partial, "take the outputs of a run that did not succeed, or what can be read of a damaged file")
 	return cmd
 }
@@ -65,6 +66,7 @@ In HOST, characters that are not safe in a folder's name are written as %XX.`,
 		}
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
+	cmd.Annotations[wordsKey], cmd.Annotations[impliesKey] = "NAME DIR", "true"
 	group{cmd, groupOwn}.toggle("partial", "", &a.job.Partial, "take the results of a run that has not succeeded, and leave out links and special files")
 	group{cmd, groupOwn}.add("max-size", "", size(&o.MaxBytes), "download at most SIZE from each host, such as 500M or 20G (default 4G)")
 	return cmd

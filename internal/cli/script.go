@@ -26,7 +26,7 @@ func (a *app) script(cmd *cobra.Command, args []string) error {
 	if err = fault.Join(a.checkLateFlags(cmd, args, false), err, a.checkDestination()); err != nil {
 		return err
 	}
-	if a.output == "" && cmd.ArgsLenAtDash() < 0 && slices.ContainsFunc(args, func(word string) bool { return word == "-o" || word == "--output" }) {
+	if a.output == "" && cmd.ArgsLenAtDash() < 0 && !a.fromJobFile["script"] && slices.ContainsFunc(args, func(word string) bool { return word == "-o" || word == "--output" }) {
 		a.warn("-o comes after " + args[0] + ", so it goes to the payload, and the launcher to standard output; -- before " + args[0] + " says so")
 	}
 	text, warnings, err := plan.Script(a.config.OS, launcher.ScriptOptions{Dir: a.config.Dir, Sudo: a.config.Sudo, As: a.config.As})
@@ -45,7 +45,7 @@ func (a *app) script(cmd *cobra.Command, args []string) error {
 	if a.config.OS == "windows" {
 		mode = 0o600
 	}
-	inputs := slices.Concat(a.envFiles, a.request.Files)
+	inputs := slices.Concat(a.envFiles, a.request.Files, []string{a.jobFile})
 	if len(args) > 0 && !a.exec {
 		inputs = append(inputs, args[0])
 	}

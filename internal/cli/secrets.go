@@ -20,12 +20,22 @@ func (a *app) markSecrets(r *launcher.Request, onHost bool) error {
 			entry = given
 			return true
 		})
+		if a.secretsUnread {
+			continue
+		}
 		// Each host's own value fills in a bare name.
 		entry, err := envfile.Complete("--secret", entry, onHost || slices.Contains(a.selection.HostVars, name))
 		if err != nil {
 			return err
 		}
 		r.Secrets = append(r.Secrets, entry)
+	}
+	// Bare names were left until it was known which of them are secrets.
+	for i := 0; a.secretsUnread && i < len(r.Env); i++ {
+		var err error
+		if r.Env[i], err = envfile.Complete("env", r.Env[i], false); err != nil {
+			return err
+		}
 	}
 	return nil
 }

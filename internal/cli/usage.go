@@ -20,6 +20,9 @@ func seeHelp(cmd *cobra.Command) string { return "see " + cmd.CommandPath() + " 
 // explainFlagError rewords the flag parser's errors. Those quote whole
 // arguments, which may be secret, as in -pPASSWORD.
 func explainFlagError(cmd *cobra.Command, err error) error {
+	if errors.Is(err, pflag.ErrHelp) {
+		return err
+	}
 	if words := cmd.Flags().Args(); !cmd.HasParent() && len(words) > 0 {
 		return unknownVerb(cmd, words[0])
 	}

@@ -1,6 +1,7 @@
-// Gendoc renders the command line's help as docs/cli.md or as a man page.
+// Gendoc renders the command line's help as docs/cli.md or as a man page, and its flags as a job file's schema.
 //
 //	go run ./internal/cli/gendoc markdown > docs/cli.md
+//	go run ./internal/cli/gendoc schema > docs/job.schema.json
 //	go run ./internal/cli/gendoc man > castoff.1
 package main
 
@@ -14,17 +15,19 @@ import (
 )
 
 func main() {
-	var w writer
+	var text string
 	switch strings.Join(os.Args[1:], " ") {
 	case "markdown":
-		w = &markdown{}
+		text = render(&markdown{})
 	case "man":
-		w = &roff{}
+		text = render(&roff{})
+	case "schema":
+		text = cli.JobSchema()
 	default:
-		fmt.Fprintln(os.Stderr, "usage: gendoc markdown|man")
+		fmt.Fprintln(os.Stderr, "usage: gendoc markdown|man|schema")
 		os.Exit(2)
 	}
-	if _, err := os.Stdout.WriteString(render(w)); err != nil {
+	if _, err := os.Stdout.WriteString(text); err != nil {
 		fmt.Fprintln(os.Stderr, "gendoc:", err)
 		os.Exit(1)
 	}

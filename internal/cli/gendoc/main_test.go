@@ -9,12 +9,17 @@ import (
 )
 
 func TestDocsAreCurrent(t *testing.T) {
-	committed, err := os.ReadFile("../../../docs/cli.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if strings.ReplaceAll(string(committed), "\r\n", "\n") != render(&markdown{}) {
-		t.Error("docs/cli.md is out of date: go run ./internal/cli/gendoc markdown > docs/cli.md")
+	for _, c := range []struct{ format, path, want string }{
+		{"markdown", "docs/cli.md", render(&markdown{})},
+		{"schema", "docs/job.schema.json", cli.JobSchema()},
+	} {
+		committed, err := os.ReadFile("../../../" + c.path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if strings.ReplaceAll(string(committed), "\r\n", "\n") != c.want {
+			t.Errorf("%[1]s is out of date: go run ./internal/cli/gendoc %[2]s > %[1]s", c.path, c.format)
+		}
 	}
 }
 

@@ -2,6 +2,8 @@ package main
 
 // reference is the part of the manual that --help leaves out.
 func reference(w writer) {
+	jobFiles(w)
+
 	w.section("Results and messages")
 	w.paragraph("Results go to standard output, and progress and messages to standard error. With `logs` and `--follow`, standard output holds the log alone. Control characters in text from a host are escaped, except in the log of a single host. Plain output is for people and may change; programs use `--json`.")
 	w.paragraph("There is no `-p`, which other tools read as a port, a password or the parallelism. A flag with an empty value is an error, since that is what an unset shell variable gives.")
@@ -69,6 +71,22 @@ func reference(w writer) {
 	w.paragraph("A password or passphrase that is needed and not given is asked for once, and only if standard input or standard error is a terminal.")
 
 	files(w)
+}
+
+func jobFiles(w writer) {
+	w.section("Job files")
+	w.paragraph("`--job FILE` reads one job from YAML. Its keys are the long flags, with `script` and `args` for the payload. Each command uses the keys that it has flags for, and an unknown key is an error. Editors can check a file against `docs/job.schema.json`.")
+	w.code([]string{"inventory: hosts.ini", "limit: etcd", "script: etcd.sh", "args: [3.5.10]", "env: {TIER: gold}", "secret: [JOIN_TOKEN]", "ready: port:2379", "batch: 1"})
+	w.list("Subject", "Rule", [][2]string{
+		{"Values", "They are taken as written: `2.10` stays `2.10`, and `no` stays `no`. Nothing is expanded. A flag with no value takes `true` or `false`. A flag that repeats or takes commas takes a list. `env` also takes a map. Quote a value that begins with `!`, `&`, `*` or `@`."},
+		{"Paths", "Those on this machine start at the file's folder, or with `~/` at your home. With `local` and no `as`, so do `dir` and `cwd`, and `cwd` is that folder by default."},
+		{"Flags", "A flag overrides its key. `--limit` narrows the file's `limit`. `--env`, `--secret` and `--host-var` add to the file's variables, and override those of the same name. A payload on the command line replaces `script`, `args` and `command`. `-H` is refused beside a file's `inventory`, and `-i` beside its `host`, since either could mean more hosts or other hosts."},
+		{"The job's name", "It is `name`, or follows from `script`. Leave `NAME` out, as in `castoff fetch --job join.yml reports`."},
+		{"`batch`, `max-failures`, `follow`", "Only `run` takes them from a file. They describe the rollout, and would make other commands skip hosts or never end."},
+		{"`dry-run`", "`stop` and `rm` refuse a file that sets it, since they have no dry run."},
+		{"The request", "`wait`, `output` and `fetch` imply the `--request` of the file's job, unless `--request` or `--run` is given. They read its script, files and variables for that, but need no secret's value. If a flag of `run` changed the request, give the `--request` that `status` shows."},
+		{"Secrets", "Keep their values out of the file, and name them under `secret`. Values under `env` are masked in log lines as those of `--env-file` are."},
+	})
 }
 
 func files(w writer) {

@@ -29,14 +29,14 @@ func whichAttempt(run launcher.Run) (facts []string) {
 }
 
 // attemptNews tells of a pause or an attempt that has begun since the run was last seen, or is "".
-func attemptNews(before, run launcher.Run) string {
+func (s Style) attemptNews(before, run launcher.Run) string {
 	another := before.Stage != 0 && (run.Stage != before.Stage || run.Attempt != before.Attempt)
 	paused := activity(run) != spaced(run.State)
 	switch {
 	case paused && (another || activity(run) != activity(before)):
 		return run.Name + " " + run.Reason
 	case another:
-		return describe(spaced(run.State), run)
+		return s.describe(spaced(run.State), run)
 	}
 	return ""
 }

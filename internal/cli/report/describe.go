@@ -87,7 +87,7 @@ func (r *Reporter) lines(result work.Result) []string {
 		if r.ByState {
 			label = spaced(run.State)
 		}
-		lines = append(lines, describe(label, run))
+		lines = append(lines, r.describe(label, run))
 	}
 	if r.Once && confirmed(result) {
 		lines[0] += describeDifference(result.Differs)
@@ -95,17 +95,17 @@ func (r *Reporter) lines(result work.Result) []string {
 	return lines
 }
 
-// describe reads "install started (run 1f3a, pid 4211, setsid)".
-func describe(label string, run launcher.Run) string {
+// describe reads "install started (run 1f3a)", and with -v "install started (run 1f3a, pid 4211, setsid)".
+func (s Style) describe(label string, run launcher.Run) string {
 	facts := []string{"run " + run.ID}
 	if state := spaced(run.State); state != "" && state != label && (!strings.HasPrefix(label, "started") || run.State != launcher.Running) {
 		facts = append(facts, state)
 	}
 	facts = append(facts, whichAttempt(run)...)
-	if run.PID != 0 && !run.State.Ended() {
+	if s.Verbose && run.PID != 0 && !run.State.Ended() {
 		facts = append(facts, fmt.Sprintf("pid %d", run.PID))
 	}
-	if run.Method != "" && !run.State.Ended() {
+	if s.Verbose && run.Method != "" && !run.State.Ended() {
 		facts = append(facts, string(run.Method))
 	}
 	if run.Position > 0 {

@@ -74,7 +74,7 @@ func (r *Reporter) complete(cure string, index int) string {
 // NameHint gives the name of a job to someone who typed that of its script, or is "".
 func NameHint(typed string) string {
 	base := path.Base(strings.ReplaceAll(typed, `\`, "/"))
-	name := strings.TrimSuffix(base, path.Ext(base))
+	name := launcher.NameOf(base)
 	if name == typed || name == "" || (launcher.Ref{Name: name}).Validate() != nil {
 		return ""
 	}

@@ -94,14 +94,14 @@ func (r *Reporter) OnRun(index int, run launcher.Run) {
 	case queued && (!wasQueued || before.Ahead != run.Ahead):
 		news = fmt.Sprintf("%s (run %s)", queueNews(r.watched[index]), run.ID)
 	case !queued && wasQueued:
-		news = describe("started after waiting "+brief(before.waited()), launcher.Run{Name: run.Name, ID: run.ID, PID: run.PID, Method: run.Method})
+		news = r.describe("started after waiting "+brief(before.waited()), launcher.Run{Name: run.Name, ID: run.ID, PID: run.PID, Method: run.Method})
 	case !queued && !seen && r.Launches:
-		news = describe(spaced(run.State), run)
+		news = r.describe(spaced(run.State), run)
 		if r.Ready != "" {
 			news += "; waiting for " + r.Ready
 		}
 	default:
-		news = attemptNews(before.Run, run)
+		news = r.attemptNews(before.Run, run)
 	}
 	if news != "" {
 		r.screen.Say(r.prefix(index) + screen.Escape(news) + "\n")
