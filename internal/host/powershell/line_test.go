@@ -18,7 +18,7 @@ const noisy = `function noisy { [CmdletBinding()] param([int]$Code)
 	$global:LASTEXITCODE = $Code; 'missing' }
 `
 
-func TestHowALineEnds(t *testing.T) {
+func TestHowALineOrAScriptEnds(t *testing.T) {
 	t.Parallel()
 	cases := []struct {
 		kind, line string
@@ -45,6 +45,40 @@ func TestHowALineEnds(t *testing.T) {
 		{"line", "noisy 0 2>&1; Get-Item missing", 1},
 		{"line", "noisy 0 2>&1; Get-Item missing -ErrorAction Ignore", 1},
 		{"line", "noisy 0 2>$null | Get-Item", 1},
+		{"script", "Copy-Item missing there", 1},
+		{"script", "No-SuchCommand\n# SIG # Begin signature block", 1},
+		{"script", "cmd.exe /c exit 0; Write-Error 'no'", 1},
+		{"script", "Get-Item missing; $x = Get-Item missing", 1},
+		{"script", "1 / 0", 1},
+		{"script", "if ($true) { Get-Item missing; return }; 'not reached'", 1},
+		{"script", "Get-Item missing; if ($false) { exit 0 }", 1},
+		{"script", "Get-Item missing | Out-Null", 1},
+		{"script", "Get-Item missing 2>&1", 1},
+		{"script", "[CmdletBinding()] param() end { Get-Item missing }", 1},
+		{"script", "try { throw 'x' } catch { Write-Error $_ }", 1},
+		{"script", "Get-Item missing -EA Ignore; No-SuchCommand # -EA Ignore", 1},
+		{"script", "function f { [CmdletBinding()] param() $PSCmdlet.WriteError((Get-Item missing 2>&1)); Get-Item other -EA 0 }\nf", 1},
+		{"script", "Get-Item missing; 'fine'", 0},
+		{"script", "Get-Item missing; cmd.exe /c exit 0", 0},
+		{"script", "Get-Item missing; exit 0", 0},
+		{"script", "Get-Item missing; exit", 0},
+		{"script", "function done { exit 0 }; Get-Item missing; done", 0},
+		{"script", "[CmdletBinding()] param() Get-Item missing; exit 0", 0},
+		{"script", "Get-Item missing; exit 4", 4},
+		{"script", "try { Get-Item missing -ErrorAction Stop } catch { }", 0},
+		{"script", "try { No-SuchCommand } catch { $_ }", 0},
+		{"script", "trap { continue }; No-SuchCommand", 0},
+		{"script", "Get-Item missing -ErrorAction SilentlyContinue", 0},
+		{"script", "Get-Item missing -ErrorAction Ignore", 0},
+		{"script", "Get-Item missing 2>$null", 0},
+		{"script", "$ErrorActionPreference = 'SilentlyContinue'; No-SuchCommand", 0},
+		{"script", "No-SuchCommand; Get-Item missing -ErrorAction SilentlyContinue", 0},
+		{"script", "No-SuchCommand\nGet-Item missing -ErrorAction Ignore", 0},
+		{"script", "No-SuchCommand; Get-Item missing -ErrorAction Ignore", 0},
+		{"script", "$ErrorActionPreference = 'Stop'; cmd.exe /c 'echo progress 1>&2'", 0},
+		{"script", "noisy 0 2>&1", 0},
+		{"script", "cmd.exe /c exit 3; 'fine'", 3},
+		{"script", "", 0},
 		{"test", "noisy 0 2>&1", 0},
 		{"test", "Test-Path missing", 1},
 		{"test", "return Test-Path missing", 1},
@@ -55,6 +89,10 @@ func TestHowALineEnds(t *testing.T) {
 	h.write("wrapper.ps1", hostFiles(t, "wrapper/*"))
 	text := noisy
 	for i, c := range cases {
+		if name := fmt.Sprintf(`.\case%d.ps1`, i); c.kind == "script" {
+			h.write(name, c.line)
+			c.line = h.Profile + name[1:]
+		}
 		text += fmt.Sprintf("$env:CASTOFF_WORD_1 = ':%s'; $env:CASTOFF_WORD_2 = ':%s'; $Error.Clear(); .\\wrapper.ps1; \"case %d: $LASTEXITCODE.\"\n",
 			c.kind, strings.ReplaceAll(c.line, "'", "''"), i)
 	}
@@ -72,7 +110,7 @@ func TestOutputOfAPayload(t *testing.T) {
 	h := overSSH(t, windows.Options{})
 	r := script(`"pages $([Console]::InputEncoding.CodePage -eq 65001) $([Console]::OutputEncoding.CodePage)"
 		Write-Error 'an error'; Write-Warning 'a warning'; Get-Item play; 'needle' | Select-String eed
-		"own $([char]27)[35m$($PSStyle.Reset)"; Write-Host "host $([char]27)[36m"; powershell.exe -NoProfile -Command '[Console]::OpenStandardOutput().Write([byte[]](255, 254, 27, 10), 0, 4)'
+		"own $([char]27)[35m$($PSStyle.Reset)"; Write-Host "host $([char]27)[36m"; powershell.exe -NoProfile -Command '[Console]::OpenStandardOutput().Write([byte[]](255, 254, 27, 10), 0, 4); [Console]::OpenStandardError().Write([byte[]](253, 252, 10), 0, 3)'
 		'a', 'a much longer cell' | ForEach-Object { [pscustomobject]@{ First = $_; Second = 2 } }
 		'after the table'
 		[pscustomobject]@{ Last = 'last cell' }
@@ -82,7 +120,7 @@ func TestOutputOfAPayload(t *testing.T) {
 	sandbox.Until(t, "the payload to wait", func() bool { return h.read("waits") != "" })
 	log := h.read(run.LogPath)
 	// With UTF-8 as the input page, .NET Framework pipes a byte order mark to every program.
-	for _, want := range []string{"pages False 65001", "an error", "a warning", "own \x1b[35m\x1b[0m", "host \x1b[36m", "\xff\xfe\x1b\n", "a much longer cell", "after the table"} {
+	for _, want := range []string{"pages False 65001", "an error", "a warning", "own \x1b[35m\x1b[0m", "host \x1b[36m", "\xff\xfe\x1b\n", "\xfd\xfc\n", "a much longer cell", "after the table"} {
 		if !strings.Contains(log, want) {
 			t.Errorf("the log lacks %q", want)
 		}

@@ -98,8 +98,8 @@ func TestNoWayOut(t *testing.T) {
 	r.Detach = launcher.StartProcess
 	asked, err := h.launch(r)
 	wantError(t, err, "start-process: this session is in a job object")
-	if l.Outcome != launcher.OutcomeRefused || asked.Outcome != launcher.OutcomeRefused || h.read("count") != "" || len(h.find("record")) > 0 {
-		t.Errorf("%s and %s, with the records %v; want two refusals that leave no run", l.Outcome, asked.Outcome, h.find("record"))
+	if l.Outcome != launcher.OutcomeRefused || asked.Outcome != launcher.OutcomeRefused || h.read("count") != "" || len(h.find("record"))+len(h.find("salt")) > 0 {
+		t.Errorf("%s and %s, with the files %v; want two refusals that leave no job", l.Outcome, asked.Outcome, append(h.find("record"), h.find("salt")...))
 	}
 	h.tidy()
 }

@@ -32,6 +32,7 @@ func TestExitCodes(t *testing.T) {
 		"syntax error":        {script("'before'; if ("), 1, "job.ps1"},
 		"exit":                {script("No-SuchCommand; [pscustomobject]@{Column='cell'}; exit 7"), 7, "cell"},
 		"last native command": {script("cmd.exe /c exit -1073741819"), -1073741819, ""},
+		"last statement":      {launcher.Request{ScriptName: "job.ps1", Script: []byte("'before'\nCopy-Item missing there\n"), Raw: true}, 1, "missing"},
 		"line that fails":     {launcher.Request{Name: "job", Line: "cmd.exe /c exit 0; No-SuchCommand # comment"}, 1, "No-SuchCommand"},
 		"batch file":          {launcher.Request{ScriptName: "job.bat", Script: []byte("\ufeff@goto end\n@exit /b 1\n:end\n@echo done\n@exit /b 300\n")}, 300, "done"},
 	} {

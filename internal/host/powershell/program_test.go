@@ -118,7 +118,7 @@ var attached = map[string]string{
 	"Watch-Limit": "time_limit idle_limit", "Test-Late": "time_limit", "Stop-Overdue": "time_limit idle_limit",
 	"Start-Relay": "log_limit", "Wait-Relay": "log_limit", "Invoke-Attempt": "attempts",
 	"Get-Vault": "reboots", "Initialize-Hook": "reboots", "Send-Casualty": "reboots", "Enter-Vault": "reboots", "Save-Event": "reboots",
-	"Request-Reboot": "reboots", "Resume-Run": "reboots", "Save-Ending": "reboots", "Remove-Vault": "reboots", "Exit-Vault": "reboots",
+	"Request-Reboot": "reboots", "Resume-Run": "reboots", "Save-Ending": "reboots", "Remove-Vault": "reboots", "Exit-Vault": "reboots", "Remove-Stray": "reboots",
 }
 
 // A program holds only some of the folders, and PowerShell finds a missing

@@ -20,9 +20,10 @@ import (
 	"github.com/castoff-cli/castoff/transport"
 )
 
-// forReboots replaces what Wine cannot give a login: a boot of its own, a folder that administrators own, and a network.
+// forReboots replaces what Wine cannot give a login: a boot and a logon screen of its own, a folder that administrators own, and a network.
 var forReboots = []string{
 	"::ToInt64($times, 32))", "::ToInt64($times, 32) + $env:" + control.BootVariable + ")",
+	control.BootedKey, control.BootedKey + `\$env:` + control.LoginVariable,
 	"$Guardians = ", "$Guardians = [Security.Principal.WindowsIdentity]::GetCurrent().User.Value, ",
 	"[Net.NetworkInformation.NetworkInterface]::GetIsNetworkAvailable()", "$true",
 }
@@ -87,7 +88,7 @@ func (h *host) leftNothing(boots int, runs ...launcher.Run) {
 func TestStagesOverSSH(t *testing.T) {
 	t.Parallel()
 	h := rebootable(overSSH(t, windows.Options{SpaceInProfile: true}))
-	h.SetFaults(t, windows.Faults{TaskRun: windows.Late})
+	h.SetFaults(t, windows.Faults{Boot: windows.Late})
 	r := stages("job", 1, "1.1 3010", "2.1 3", "2.2 0")
 	r.Retries, r.Once, r.Env, r.Files = 1, true, []string{"TOKEN=" + secret}, []string{filepath.Join(t.TempDir(), "sent.txt")}
 	must(t, os.WriteFile(r.Files[0], []byte("sent along\r\n"), 0o600))
@@ -106,6 +107,7 @@ func TestStagesOverSSH(t *testing.T) {
 	if !regexp.MustCompile(`(?s)<BootTrigger>.*S4U.*HighestAvailable.*PT0S`).MatchString(task) || strings.Contains(task+decoded(task), secret) {
 		t.Errorf("the task is\n%s", task)
 	}
+	checkAgainstSchema(t, task)
 	// The hook must not run what the login can write.
 	h.write(strings.TrimSuffix(run.LogPath, "log")+`script\job.cmd`, "exit /b 9")
 	h.SetFaults(t, windows.Faults{})
@@ -161,7 +163,7 @@ func TestRebootThatWasNotAskedFor(t *testing.T) {
 	if !slices.Contains(warnings, "a reboot that this job asks for would end other live jobs: retried, spent") {
 		t.Errorf("the warnings are %q", warnings)
 	}
-	h.SetFaults(t, windows.Faults{TaskRun: windows.Late})
+	h.SetFaults(t, windows.Faults{Boot: windows.Late})
 	h.Reboot(t)
 	folder := func(name string) string { return filepath.Dir(h.path(runs[name].LogPath)) }
 	must(t, os.RemoveAll(folder("deleted")))
@@ -233,6 +235,12 @@ func TestRebootsThatDoNotHappen(t *testing.T) {
 	_, err = h.launch(stages("unhooked", 1))
 	wantError(t, err, "the boot hook cannot be installed", "denied")
 	h.began("unhooked", "")
+
+	rebootable(h, "['start_timeout'] / 2", "['start_timeout'] / 200")
+	h.SetFaults(t, windows.Faults{TaskRun: windows.Idle})
+	_, err = h.launch(stages("waiting", 1))
+	wantError(t, err, "the boot hook cannot run", "has not started")
+	h.began("waiting", "")
 	h.leftNothing(0, refused, late, ok, stopped[0])
 }
 

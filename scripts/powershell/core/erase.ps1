@@ -11,13 +11,13 @@ function Test-Held([hashtable]$Run) { return (Get-Word $Run supervisor) -eq 'voi
 function Remove-Belonging([string]$Path) {
     Remove-Task $Path
     $copy = Get-CopyFolder $Path
-    if (Test-Entry $copy) { Remove-Entry ([IO.DirectoryInfo]::new($copy)) }
+    if (Test-Entry $copy) { Remove-Entry (Open-Folder $copy) }
 }
 
 # The record goes last, so that a run which cannot be deleted is still listed.
 function Remove-Run([string]$Path) {
     Remove-Belonging $Path
-    $folder = [IO.DirectoryInfo]::new($Path)
+    $folder = Open-Folder $Path
     foreach ($entry in $folder.GetFileSystemInfos()) { if ($entry.Name -ne 'record') { Remove-Entry $entry } }
     Remove-Entry $folder
 }
@@ -29,7 +29,7 @@ function Remove-Pruned([hashtable]$Run) {
     $filled = (Test-Entry "$path\results") -and [IO.DirectoryInfo]::new("$path\results").GetFileSystemInfos().Length
     if (-not ($filled -or (Test-Entry "$path\output")) -or -not (Test-Remembered $Run)) { return Remove-Run $path }
     Remove-Belonging $path
-    foreach ($entry in [IO.DirectoryInfo]::new($path).GetFileSystemInfos()) {
+    foreach ($entry in (Open-Folder $path).GetFileSystemInfos()) {
         if ($entry.Name -match '^(log(\.\d+-\d+)?|script|files)$') { Remove-Entry $entry }
     }
     [IO.Directory]::Move($path, "$([IO.Path]::GetDirectoryName($path))\retained-$($Run.Id)")
@@ -38,6 +38,6 @@ function Remove-Pruned([hashtable]$Run) {
 # Remove-Forgotten removes what was retained of a request that has since succeeded again.
 function Remove-Forgotten([string]$JobFolder) {
     foreach ($folder in Get-Folder $JobFolder) {
-        if ($folder -match '\\retained-[^\\]+$' -and -not (Test-Remembered (Read-Record $folder))) { Remove-Entry ([IO.DirectoryInfo]::new($folder)) }
+        if ($folder -match '\\retained-[^\\]+$' -and -not (Test-Remembered (Read-Record $folder))) { Remove-Entry (Open-Folder $folder) }
     }
 }

@@ -59,6 +59,15 @@ function Get-Folder([string]$Path) {
     return $folders
 }
 
+# Open-Folder returns a folder whose entries can be reached at any depth. Plain paths end at 260 characters.
+function Open-Folder([string]$Path) {
+    $long = $Path -replace '^\\\\(?!\?)', '\\?\UNC\' -replace '^(?=\w:)', '\\?\'
+    try { return [IO.DirectoryInfo]::new($long) } catch {
+        # .NET Framework knows the prefix from 4.6.2 on.
+        return [IO.DirectoryInfo]::new($Path)
+    }
+}
+
 # Unlike .NET's own, this deletes read-only files. It never follows a link.
 function Remove-Entry([IO.FileSystemInfo]$Entry) {
     $attributes = [int]$Entry.Attributes

@@ -13,6 +13,8 @@ function Invoke-Tool([string]$Tool, [string]$Arguments, [long]$Deadline) {
     $start = [Diagnostics.ProcessStartInfo]::new("$env:SystemRoot\System32\$Tool", $Arguments)
     $start.UseShellExecute = $false
     $start.CreateNoWindow = $start.RedirectStandardInput = $start.RedirectStandardOutput = $start.RedirectStandardError = $true
+    # Its new console has the OEM code page. .NET would assume this one's, which is UTF-8 under WinRM and in a supervisor.
+    $start.StandardErrorEncoding = [Text.Encoding]::GetEncoding((Get-Win32)::GetOEMCP())
     try { $process = [Diagnostics.Process]::Start($start) } catch { return Get-Cause $_ }
     try {
         # It must not wait for a password.

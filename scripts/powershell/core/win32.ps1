@@ -23,6 +23,7 @@ function Get-Win32 {
         @('kernel32', 'GetDriveTypeW', $i, @($s)),
         @('kernel32', 'GetExitCodeProcess', $b, @($p, $a)),
         @('kernel32', 'GetFileInformationByHandle', $b, @($p, $a)),
+        @('kernel32', 'GetOEMCP', $i, @()),
         @('kernel32', 'GetStdHandle', $p, @($i)),
         @('kernel32', 'IsProcessInJob', $b, @($p, $p, $a)),
         @('kernel32', 'OpenJobObjectW', $p, @($i, $b, $s)),

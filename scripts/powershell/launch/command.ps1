@@ -110,3 +110,13 @@ function Get-PayloadCommand([string]$Path) {
     $options = @(for ($i = 1; $i -lt $interpreter.Length; $i++) { $interpreter[$i] })
     return New-ProgramCommand $program ($options + $target + $words)
 }
+
+# Started from PowerShell 7 by way of another program, 5.1 would load 7's modules, and fail.
+# SQL Server and others have folders of the same name, which they put in the registry.
+function Reset-ModulePath {
+    $registered = foreach ($scope in 'Machine', 'User') { [Environment]::GetEnvironmentVariable('PSModulePath', [EnvironmentVariableTarget]$scope) -split ';' }
+    $kept = foreach ($entry in $env:PSModulePath -split ';') {
+        if ($registered -contains $entry -or $entry -notmatch '\\(PowerShell\\|Microsoft\.PowerShell_)') { $entry }
+    }
+    $env:PSModulePath = $kept -join ';'
+}

@@ -23,8 +23,8 @@ function Get-Method {
 }
 
 function Start-Directly([string]$Method, [string]$Arguments) {
-    # CREATE_NO_WINDOW gives it a console of its own; PowerShell does not run without one.
-    $flags = 0x08000000
+    # PowerShell does not run without a console.
+    $flags = $OwnConsole
     if ($Method -eq 'breakaway') { $flags += 0x01000000 }
     $api = Get-Win32
     $shell = Get-PowerShell

@@ -40,3 +40,15 @@ function Write-Payload([string]$Path) {
         [IO.File]::Copy($file, $copy, $true)
     }
 }
+
+# Remove-EmptyJob removes the folder of a job whose only run never started.
+function Remove-EmptyJob([string]$JobFolder) {
+    $lock = Enter-Lock
+    try {
+        $folder = Open-Folder $JobFolder
+        foreach ($entry in $folder.GetFileSystemInfos()) { if ($entry.Name -ne 'salt') { return } }
+        Remove-Entry $folder
+    } finally {
+        $lock.Dispose()
+    }
+}

@@ -44,9 +44,7 @@ function New-Handover([string]$Path, [string]$Method, [hashtable]$Command) {
 # Get-Death says how a supervisor ended. Code is its exit code, if that is known.
 function Get-Death([string]$Path, [string]$Method, [string]$Code) {
     $text = 'the supervisor ended'
-    if ($Code) { $text = "the supervisor exited with $Code" }
-    # Windows' own codes are known in hexadecimal.
-    if ($Code -like '-*') { $text += " (0x$(([int]$Code).ToString('X8')))" }
+    if ($Code) { $text = "the supervisor exited with $(Format-Code $Code)" }
     $why = (Read-Text "$Path\error-$Method").Trim()
     if ($why) { return "${text}: $why" }
     return "$text, and gave no reason"

@@ -25,8 +25,7 @@ function Invoke-Launch {
 function Initialize-Launch {
     $LaunchState.Deadline = Get-Deadline $Request['start_timeout']
     Assert-Name $Request['name']
-    # Started from PowerShell 7 by way of another program, 5.1 would load 7's modules, and fail.
-    $env:PSModulePath = $env:PSModulePath -split ';' -notmatch '\\(PowerShell\\|Microsoft\.PowerShell_)' -join ';'
+    Reset-ModulePath
     $Request['cwd'] = Get-Path $Request['cwd']
     Open-Directory
     $job = "$($DirectoryState.Store)\jobs\$($Request['name'])"
@@ -80,6 +79,7 @@ function Start-Run([hashtable]$Claim, [string[]]$Methods) {
             if (-not $taken -and (-not $CallState.Unsure -or (Request-Line $path 'supervisor void'))) {
                 $CallState.Unsure = $false
                 Remove-Run $path
+                Remove-EmptyJob ([IO.Path]::GetDirectoryName($path))
             }
         } catch {
             # The first failure is the one to report. The next reader voids the run.

@@ -7,7 +7,9 @@ function Get-TaskXml([string]$Arguments, [switch]$AtBoot) {
     $triggers = ''
     if ($AtBoot) {
         $about = "Resumes the castoff job $($Request['name']) after a reboot, and is deleted when the job ends."
-        $triggers = '<Triggers><BootTrigger><Enabled>true</Enabled></BootTrigger></Triggers>'
+        # A domain account cannot log on until the host has found a domain controller. A task that is running is not started again.
+        $repeat = '<Repetition><Interval>PT1M</Interval><Duration>PT1H</Duration><StopAtDurationEnd>false</StopAtDurationEnd></Repetition>'
+        $triggers = "<Triggers><BootTrigger><Enabled>true</Enabled>$repeat</BootTrigger></Triggers>"
     }
     $user = Get-Login
     if ($Request['system']) { $user = 'S-1-5-18' }
@@ -47,25 +49,7 @@ function Start-ByTask([string]$Path, [string]$Arguments, [long]$Deadline) {
         if (-not (Test-Elevated)) { $why = "$($why.TrimEnd('.')) (a task with no stored password needs an elevated administrator)" }
         throw $why
     }
-    return @{ Name = $name; Due = Get-Deadline 300; Result = '' }
-}
-
-# Find-TaskExit returns the result of a task that has run and ended, or nothing. That is its
-# exit code, or the error for which it could not start. Two looks have to agree.
-function Find-TaskExit([hashtable]$Task) {
-    if ((Get-Clock) -lt $Task.Due) { return '' }
-    $before = $Task.Result
-    $Task.Result = ''
-    # Host, name, next run, status and logon mode are in the host's language. Then come the last run and its result.
-    if (-not (Invoke-Schtasks "/Query /TN $($Task.Name) /V /FO CSV /NH" (Get-Deadline 500)) -and
-        $ToolState.Printed -match '(?m)^(?:"[^"]*",){5}"[^"]*\d[^"]*","(-?\d{1,10})"' -and
-        # SCHED_S_TASK_RUNNING, SCHED_S_TASK_HAS_NOT_RUN, SCHED_S_TASK_QUEUED and their kin
-        ([long]$Matches[1] -band -256) -ne 0x41300) {
-        $Task.Result = $Matches[1]
-    }
-    $Task.Due = Get-Deadline 100
-    if ($Task.Result -eq $before) { return $before }
-    return ''
+    return Watch-Task $name
 }
 
 function Start-ByWmi([string]$Arguments) {

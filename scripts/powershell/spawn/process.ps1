@@ -1,5 +1,8 @@
 # Creating processes, which launchers and supervisors both do.
 
+# CREATE_NO_WINDOW gives a process a console of its own.
+$OwnConsole = 0x08000000
+
 # New-Process creates a suspended process, and returns its Id, Handle and Thread.
 # Streams are its standard input, output and error. Without them it inherits no
 # handle, and is told so: one that kept the session's pipes would hold it open.
@@ -28,7 +31,7 @@ function Open-Nul {
 }
 
 # New-TreeProcess creates a command's process, suspended, inside a job object. Its output goes to the handle Outlet.
-function New-TreeProcess([hashtable]$Command, [IntPtr]$Tree, [IntPtr]$Outlet) {
+function New-TreeProcess([hashtable]$Command, [IntPtr]$Tree, [IntPtr]$Outlet, [int]$Flags) {
     $api = Get-Win32
     Set-Environment $Command.Variables
     $copy = [byte[]]::new(8)
@@ -36,7 +39,7 @@ function New-TreeProcess([hashtable]$Command, [IntPtr]$Tree, [IntPtr]$Outlet) {
     $streams = @(Read-Pointer $copy 0)
     try {
         $streams += Open-Nul
-        $process = New-Process $Command.Program $Command.Line $Request['cwd'] 0 @($streams[1], $streams[0], $streams[0])
+        $process = New-Process $Command.Program $Command.Line $Request['cwd'] $Flags @($streams[1], $streams[0], $streams[0])
     } finally {
         foreach ($stream in $streams) { [void]$api::CloseHandle($stream) }
     }

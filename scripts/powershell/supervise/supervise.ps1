@@ -45,4 +45,6 @@ function Complete-Run([string]$Path, [string]$Code) {
     # Daemons may pass the job on to children that hold no handle, and need a Ctrl-C from stop.
     $PulseState.Ended = $true
     while (@(Get-TreePid $SupervisorState.Tree).Length) { Wait-Moment 500 }
+    # A daemon may have held a file in the vault. After a stop, that call removes it.
+    if ($Request['reboots'] -and -not ($run = Read-Run $Path).Record['stop']) { [void](Remove-Stray $run) }
 }

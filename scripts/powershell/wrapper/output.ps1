@@ -16,7 +16,17 @@ function private:New-Outlet {
                 $table = $null
                 $CastoffRun.Held.Clear()
             }
-            if ($_ -is [string] -or $_ -is [Management.Automation.ErrorRecord] -or $type -like 'Microsoft.PowerShell.Commands.Internal.Format.*') { return $_ }
+            if ($_ -is [Management.Automation.ErrorRecord]) {
+                $_
+                # PowerShell 5.1 makes these of what a program writes to a redirected standard error.
+                if ($_.FullyQualifiedErrorId -like 'NativeCommandError*') { return }
+                $CastoffRun.Shown = $_
+                $CastoffRun.Newest = $Error[0]
+                # An exit statement puts an int here, which is all that tells "exit 0" from the end of a script.
+                if (-not $global:LASTEXITCODE) { $global:LASTEXITCODE = [long]0 }
+                return
+            }
+            if ($_ -is [string] -or $type -like 'Microsoft.PowerShell.Commands.Internal.Format.*') { return $_ }
             if (-not $table) {
                 if (-not $kind) {
                     # Ctrl-C, exit and throw skip the end block. A stopped pipeline cannot be ended, so its rows are shown afresh.
@@ -33,6 +43,8 @@ function private:New-Outlet {
             $lines
         }
         end {
+            # Only the next command of its pipeline sees $? as a script has left it.
+            $CastoffRun.Ended = $?
             if ($table) { $table.End() }
             $CastoffRun.Held.Clear()
         }

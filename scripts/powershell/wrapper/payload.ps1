@@ -10,7 +10,7 @@ $env:CASTOFF_WRAPPER = $null
 $private:kind = $words[0]
 $private:target = $words[1]
 $global:LASTEXITCODE = 0
-$CastoffRun = @{ Passed = $false; Held = [Collections.Generic.List[object]]::new() }
+$CastoffRun = @{ Passed = $false; Ended = $true; Shown = $null; Newest = $null; Held = [Collections.Generic.List[object]]::new() }
 Disable-Color
 # A profile may have moved, and 5.1 does not start in a folder with brackets in its name.
 if ($PWD.ProviderPath -ne [Environment]::CurrentDirectory) {
@@ -61,10 +61,10 @@ if ($kind -eq 'test') {
     $private:said = @(& $target)
     if ($said.Length -and $said[-1] -is [bool] -and -not $said[-1]) { exit 1 }
 } else {
-    $call += ' | & $args[1]'
-    if ($kind -eq 'script') { $call += '; $CastoffRun.Passed = $?' }
+    if ($kind -eq 'script') { $call += ' 2>&1 | & $args[1]; $CastoffRun.Passed = $?' } else { $call += ' | & $args[1]' }
     & ([ScriptBlock]::Create($call)) @values
 }
 if ($kind -ne 'script' -and ($CastoffRun.Passed -or (Test-Noise $target))) { exit 0 }
+if ($kind -eq 'script' -and (Test-LastFailed $target)) { exit 1 }
 if ($CastoffRun.Passed -or $LASTEXITCODE) { exit $LASTEXITCODE }
 exit 1

@@ -1,7 +1,8 @@
 #!/bin/sh
 # Sets up the Windows test host under the test cache: Wine 10 in a Debian
 # trixie chroot, with the Windows build of PowerShell 7. Also installs
-# pyspnego, which checks the WinRM client's NTLM and Kerberos.
+# pyspnego, which checks the WinRM client's NTLM and Kerberos, and the reference
+# assemblies of .NET Framework 4.5, which show what PowerShell 5.1 can use.
 # Run it as root. Each step is done once; a step that was cut short starts over.
 set -eu
 
@@ -34,6 +35,17 @@ powershell() {
 
 pyspnego() {
 	sh "$(dirname "$0")/conda" "$cache/pyspnego" pyspnego python-gssapi pykrb5
+}
+
+# The package is not installed: it would bring all of Mono.
+framework() {
+	rm -rf "$cache/framework"
+	mkdir "$cache/framework"
+	cd "$cache/framework"
+	apt-get download mono-devel
+	api=./usr/lib/mono/4.5-api
+	dpkg-deb --fsys-tarfile mono-devel_*.deb | tar -x --strip-components 5 "$api/mscorlib.dll" "$api/System.dll" "$api/System.Core.dll"
+	rm mono-devel_*.deb
 }
 
 # inside runs a shell line in the chroot. Its pid namespace takes Wine's daemons with it.
@@ -70,6 +82,7 @@ main() {
 	(
 		step powershell
 		step pyspnego
+		step framework
 	) &
 	downloads=$!
 	step wine

@@ -16,7 +16,7 @@ function Start-Relay([string]$Path) {
         '"$Reader = [IO.BinaryReader]::new([Console]::OpenStandardInput()); . ([ScriptBlock]::Create($Reader.ReadString()))"'
     try {
         # A console of its own keeps the payload's Ctrl-C from it.
-        $process = New-Process $shell $line $env:SystemRoot 0x08000000 @($pipe.ClientSafePipeHandle.DangerousGetHandle(), $nowhere, $nowhere)
+        $process = New-Process $shell $line $env:SystemRoot $OwnConsole @($pipe.ClientSafePipeHandle.DangerousGetHandle(), $nowhere, $nowhere)
     } finally {
         $pipe.DisposeLocalCopyOfClientHandle()
         [void]$api::CloseHandle($nowhere)

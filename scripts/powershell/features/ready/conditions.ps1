@@ -64,7 +64,8 @@ function Test-Line([hashtable]$Run) {
         Set-RunEnvironment $Run
         if ($Request['reboots']) { Set-Environment "CASTOFF_FILES=$(Get-Vault $Run.Path)\files" }
         Set-Starting $starting
-        $process = New-TreeProcess (New-WrappedCommand (Get-PowerShell) test $Request['ready_value']) $tree.Handle $nowhere
+        # sshd's console cannot be read, which PowerShell 5.1 does to draw a progress bar.
+        $process = New-TreeProcess (New-WrappedCommand (Get-PowerShell) test $Request['ready_value']) $tree.Handle $nowhere $OwnConsole
         Resume-Process $process
         while (-not (Wait-Exit $process 100)) {
             if ((Get-Clock) -gt $LaunchState.Deadline -or (Test-Failed (Update-Run $Run))) { return }

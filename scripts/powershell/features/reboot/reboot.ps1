@@ -24,14 +24,22 @@ function Request-Reboot([string]$Path, [string]$Code) {
     } catch { return Write-Failure $Path refused "the request for a reboot cannot be saved: $(Get-Cause $_)" }
     $RetryState.Next = 'reboot'
     if (-not (Wait-Launcher $Path)) { return }
-    do {
+    Invoke-Shutdown $Path
+}
+
+# Updates can hold a shutdown for an hour, of which this session sees nothing. Only asking again tells
+# whether one is going on: shutdown.exe then exits with 1115.
+function Invoke-Shutdown([string]$Path) {
+    for ($accepted = 0; $accepted -lt 2; ) {
         # The reason is "Application: Maintenance (Planned)".
         $why = Invoke-Tool shutdown.exe "/r /t 0 /f /d p:4:1 /c `"castoff job $($Request['name'])`"" (Get-Deadline 6000)
+        $begun = $why -match ' with 1115:'
         # With 1190 someone has scheduled a shutdown, which is not ours to cancel, and may come in time.
-        if ($why -and $why -notmatch ' with (1115|1190):' -and -not (Test-Shutdown)) { return Write-Failure $Path refused "the host refused to reboot: $why" }
-        if (-not (Wait-Pause $Path 30000)) { return }
-        # With 1115 one has begun. It may be slow, or be given up, and only asking again tells which.
-    } while ($why -match ' with 1115:')
-    if ($why -match ' with 1190:') { return Write-Failure $Path refused "the host refused to reboot: $why" }
-    Write-Failure $Path late 'the host has not begun to reboot after 5 minutes'
+        if (-not $why -or $begun -or $why -match ' with 1190:' -or (Test-Shutdown)) {
+            if (-not (Wait-Pause $Path 30000)) { return }
+        }
+        if ($why -and -not $begun) { return Write-Failure $Path refused "the host refused to reboot: $why" }
+        if ($begun) { $accepted = 0 } else { $accepted++ }
+    }
+    Write-Failure $Path late 'the host has accepted two requests in 10 minutes, and has not begun to reboot'
 }

@@ -33,9 +33,19 @@ function Test-Network {
     try { return [Net.NetworkInformation.NetworkInterface]::GetIsNetworkAvailable() } catch { return $false }
 }
 
-# Wait-Host gives the network and the working folder until the deadline. A host may have no network at all.
-function Wait-Host([string]$Path, [long]$Deadline) {
-    while (-not ((Test-Network) -and [IO.Directory]::Exists($Request['cwd'])) -and (Get-Clock) -lt $Deadline -and (Wait-Pause $Path 100)) { }
+# Windows makes this volatile key when it has applied its updates, and is about to show the logon screen.
+function Test-Booted {
+    $registry = [Microsoft.Win32.RegistryKey]::OpenBaseKey('LocalMachine', 'Registry64')
+    return $null -ne $registry.OpenSubKey("SOFTWARE\Microsoft\Windows NT\CurrentVersion\Winlogon\AutoLogonChecked")
+}
+
+# Wait-Host gives updates an hour, in which they may restart the host again. It then gives the network and
+# the working folder five minutes. A host may have no network at all.
+function Wait-Host([string]$Path) {
+    $deadline = Get-Deadline 360000
+    while (-not (Test-Booted) -and (Get-Clock) -lt $deadline -and (Wait-Pause $Path 100)) { }
+    $deadline = Get-Deadline 30000
+    while (-not ((Test-Network) -and [IO.Directory]::Exists($Request['cwd'])) -and (Get-Clock) -lt $deadline -and (Wait-Pause $Path 100)) { }
     if ($link = Find-Link $Request['cwd']) { throw "the working directory has been replaced by a link: $link" }
 }
 
@@ -54,8 +64,8 @@ function Request-Resumption([string]$Path) {
 function Resume-Run([string]$Path) {
     $RebootState.Vault = $Vault
     $past = Read-Vault
-    # The trigger also fires when the scheduler's service starts again.
-    if ($past.Boot -eq (Get-Boot)) { return }
+    # Assert-Hook runs the task too. Its trigger repeats, and fires when the scheduler's service starts again.
+    if ($past.Boot -eq (Get-Boot)) { return Add-Record $Vault 'tried' }
     $deadline = Get-Deadline 30000
     while (-not [IO.Directory]::Exists($Path.Substring(0, 3)) -and (Get-Clock) -lt $deadline) { [Threading.Thread]::Sleep(1000) }
     $SupervisorState.Run = Read-Record $Path
@@ -73,7 +83,7 @@ function Resume-Run([string]$Path) {
     try {
         Initialize-Tree $Path
         if (-not $RetryState.Next) { [void](Use-Retry $Path $code) }
-        Wait-Host $Path $deadline
+        Wait-Host $Path
     } catch {
         Write-Failure $Path start (Get-Cause $_)
         return Complete-Run $Path (Get-Verdict $Path $code)

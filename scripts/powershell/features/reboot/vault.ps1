@@ -52,6 +52,21 @@ function Write-Request([string]$Vault) {
     [IO.File]::Move("$Vault\draft", "$Vault\request")
 }
 
+# Assert-Hook sees the hook run as far as this program: Windows also registers a task that cannot log on.
+# It must come after Write-Request, since a hook without a request removes itself.
+function Assert-Hook([string]$Vault, [string]$Name) {
+    $why = Invoke-Schtasks "/Run /TN $Name"
+    $task = Watch-Task $Name
+    # The launcher has to hear of it within the start timeout.
+    $deadline = Get-Deadline ([long]$Request['start_timeout'] / 2)
+    while (-not (Read-Record $Vault).Record['tried']) {
+        if ($why) { throw "the boot hook cannot run, so nothing would resume the job after a reboot: $why; an account that may not log on as a batch job needs --system" }
+        if ($code = Find-TaskExit $task) { $why = "its task ended with $(Format-Code $code)" }
+        elseif ((Get-Clock) -gt $deadline) { $why = 'its task has not started within half of --start-timeout' }
+        Wait-Moment 100
+    }
+}
+
 # Enter-Vault installs the hook first, so that a power cut leaves nothing that will not be cleared away.
 function Enter-Vault([string]$Path) {
     $vault = Get-Vault $Path
@@ -68,6 +83,7 @@ function Enter-Vault([string]$Path) {
     foreach ($folder in 'script', 'files') { Copy-Folder "$Path\$folder" "$vault\$folder" }
     [IO.File]::WriteAllText("$vault\record", "created $(Get-Time) $(Get-Boot) .`nspent 0 $(Get-Time) .`n")
     Write-Request $vault
+    Assert-Hook $vault "castoff-$id"
     Add-Record $Path "hook castoff-$id"
     Save-Disk $Path
 }
@@ -84,7 +100,7 @@ function Remove-Vault([string]$Path) {
     if (-not $RebootState.Vault) { return }
     $vault = $RebootState.Vault
     $RebootState.Vault = ''
-    try { Remove-Hook $vault } catch { Write-Log $Path "the boot hook will start nothing, and removes itself at the next boot: $(Get-Cause $_)" }
+    try { Remove-Hook $vault } catch { Write-Log $Path (Get-Cause $_) }
 }
 
 # Exit-Vault is for a run that has no exit. It keeps the hook only for a shutdown that the run will outlast.

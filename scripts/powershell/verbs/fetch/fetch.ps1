@@ -36,7 +36,7 @@ function Invoke-Fetch {
     $run = Select-Source
     Send-Block $run
     if (Test-Entry "$($run.Path)\results") {
-        $results = [IO.DirectoryInfo]::new("$($run.Path)\results")
+        $results = Open-Folder "$($run.Path)\results"
         if (Test-Link $results.FullName) { Exit-Call refused "$($run.Path)\results has been replaced by a link" 'copy files into $env:CASTOFF_RESULTS instead' }
         Send-Folder $results '/'
     }

@@ -32,7 +32,7 @@ function Remove-OldJob([string]$Job, [long]$Time) {
         Remove-Pruned $run
     }
     Remove-Forgotten $Job
-    if (-not $Request['run'] -and -not [IO.Directory]::GetFiles($Job, 'succeeded.*').Length) { Remove-Entry ([IO.DirectoryInfo]::new($Job)) }
+    if (-not $Request['run'] -and -not [IO.Directory]::GetFiles($Job, 'succeeded.*').Length) { Remove-Entry (Open-Folder $Job) }
     Send-Line "removed $name"
 }
 
@@ -71,7 +71,7 @@ function Invoke-Remove {
             # --once must not skip for a run whose outputs and results have gone.
             if (Test-Remembered $run) { [IO.File]::Delete((Get-Marker $run)) }
         }
-        if (-not $Request['run']) { Remove-Entry ([IO.DirectoryInfo]::new($job)) }
+        if (-not $Request['run']) { Remove-Entry (Open-Folder $job) }
     } finally {
         $lock.Dispose()
     }

@@ -13,6 +13,13 @@ const ShellUser = "winrs"
 // one time of boot for all logins, so a test has the host program add this to it.
 const BootVariable = "TESTHOST_BOOT"
 
+// LoginVariable tells the stand-ins, and the census, whose a process is.
+const LoginVariable = "TESTHOST_LOGIN"
+
+// BootedKey is the key of HKLM that Windows makes for its logon screen. Wine has one
+// registry, so each login has a subkey, and a test has the host program look for that.
+const BootedKey = `SOFTWARE\Microsoft\Windows NT\CurrentVersion\Winlogon\AutoLogonChecked`
+
 // Folder holds the server's keys and password.
 const Folder = `C:\testhost`
 
@@ -71,8 +78,15 @@ const (
 // Faults has a fault for each call to a stand-in.
 type Faults struct {
 	TaskCreate, TaskRun, TaskDelete, WMI Fault
-	// Shutdown is shutdown.exe's. A boot trigger has that of TaskRun.
+	// Shutdown is shutdown.exe's. While a Late one is held back, as updates hold
+	// it, programs still run and the next request fails with 1115.
 	Shutdown Fault
+	// Boot is that of the tasks that a boot triggers.
+	Boot Fault
+	// Updates is for the time from a boot until the logon screen, which [BootedKey] shows.
+	Updates Fault
+	// Logons is how many starts of a task fail from now on, as its account cannot log on.
+	Logons int
 }
 
 // A Request is about one login.
@@ -89,6 +103,8 @@ type State struct {
 	Profile string
 	// Boots counts the login's reboots.
 	Boots int
+	// Shutdowns counts the calls of shutdown.exe.
+	Shutdowns int
 	// Tasks are all that were ever registered, in order.
 	Tasks []Task
 	// WMI are all calls to Win32_Process.Create, in order.

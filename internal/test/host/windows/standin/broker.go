@@ -36,7 +36,7 @@ type call struct {
 type answer struct{ Output, Error string }
 
 func (c call) send() error {
-	c.Login = os.Getenv(loginVariable)
+	c.Login = os.Getenv(control.LoginVariable)
 	pipe, err := os.OpenFile(brokerPipe, os.O_RDWR, 0)
 	for errors.Is(err, windows.ERROR_PIPE_BUSY) {
 		time.Sleep(10 * time.Millisecond)
@@ -90,7 +90,7 @@ func (s *server) serveStandIn(pipe *os.File) {
 	if err == nil && c.WMI != nil {
 		a.Output = l.createProcess(*c.WMI)
 	} else if err == nil && c.Verb == restart {
-		err = l.under(func(f control.Faults) control.Fault { return f.Shutdown }, func() error { go l.reboot(); return nil })
+		err = l.requestReboot()
 	} else if err == nil {
 		a.Output, err = l.schedule(c)
 	}

@@ -14,9 +14,6 @@ import (
 	"github.com/castoff-cli/castoff/internal/test/host/windows/control"
 )
 
-// loginVariable tells the stand-ins, and the census, whose a process is.
-const loginVariable = "TESTHOST_LOGIN"
-
 // A login is one test's share of the host: a profile, a port, tasks and faults.
 type login struct {
 	id, profile string
@@ -32,13 +29,16 @@ type login struct {
 	commands []string
 	sockets  []net.Conn
 	down     bool
+	// goingDown is set while a shutdown is held back.
+	goingDown bool
+	shutdowns int
 
 	boots atomic.Int32
 }
 
 func (l *login) environment(profile, user string) []string {
 	own := []string{
-		loginVariable + "=" + l.id,
+		control.LoginVariable + "=" + l.id,
 		control.BootVariable + "=" + strconv.Itoa(int(l.boots.Load())),
 		"USERNAME=" + user,
 		"USERPROFILE=" + profile,
@@ -105,12 +105,14 @@ func (l *login) state() control.State {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return control.State{
-		Login: l.id, Port: l.listener.Addr().(*net.TCPAddr).Port, Profile: l.profile, Boots: int(l.boots.Load()),
+		Login: l.id, Port: l.listener.Addr().(*net.TCPAddr).Port, Profile: l.profile, Boots: int(l.boots.Load()), Shutdowns: l.shutdowns,
 		Tasks: slices.Clone(l.tasks), WMI: slices.Clone(l.wmi), Commands: slices.Clone(l.commands),
 	}
 }
 
-func (l *login) processes() []control.Process { return processesWith(loginVariable + "=" + l.id) }
+func (l *login) processes() []control.Process {
+	return processesWith(control.LoginVariable + "=" + l.id)
+}
 
 func (l *login) close() {
 	_ = l.listener.Close()

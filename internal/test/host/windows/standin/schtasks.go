@@ -25,6 +25,9 @@ const (
 	taskHasNotRun = 0x41303
 )
 
+// logonFailed is the result of a task whose account could not log on.
+const logonFailed = 0x8007052E
+
 // switches lists what each verb takes. A switch that ends in = has a value.
 var switches = map[string][]string{
 	"/create": {"/tn=", "/xml=", "/ru=", "/np", "/f"},
@@ -72,6 +75,7 @@ type definition struct {
 	XMLName   xml.Name `xml:"http://schemas.microsoft.com/windows/2004/02/mit/task Task"`
 	User      string   `xml:"Principals>Principal>UserId"`
 	AtBoot    bool     `xml:"Triggers>BootTrigger>Enabled"`
+	Repeat    string   `xml:"Triggers>BootTrigger>Repetition>Interval"`
 	Command   string   `xml:"Actions>Exec>Command"`
 	Arguments string   `xml:"Actions>Exec>Arguments"`
 	Folder    string   `xml:"Actions>Exec>WorkingDirectory"`
@@ -125,7 +129,7 @@ func (l *login) schedule(c call) (string, error) {
 	case found.Name == "":
 		return "", errNoTask
 	case c.Verb == "/run":
-		return fmt.Sprintf(`SUCCESS: Attempted to run the scheduled task "%s".`, name), l.runTask(found)
+		return fmt.Sprintf(`SUCCESS: Attempted to run the scheduled task "%s".`, name), l.runTask(found, func(f control.Faults) control.Fault { return f.TaskRun })
 	case c.Verb == "/delete":
 		return fmt.Sprintf(`SUCCESS: The scheduled task "%s" was successfully deleted.`, name),
 			l.under(func(f control.Faults) control.Fault { return f.TaskDelete }, func() error {
@@ -166,7 +170,7 @@ var (
 	variable      = regexp.MustCompile(`%[^%]+%`)
 )
 
-func (l *login) runTask(t control.Task) error {
+func (l *login) runTask(t control.Task, fault func(control.Faults) control.Fault) error {
 	d, err := parseTask(t.XML)
 	if err != nil {
 		return err
@@ -189,11 +193,16 @@ func (l *login) runTask(t control.Task) error {
 		})
 	}
 	p := launch{line: `"` + strings.Trim(expand(d.Command), `"`) + `" ` + expand(d.Arguments), dir: expand(d.Folder), env: env}
-	return l.under(func(f control.Faults) control.Fault { return f.TaskRun }, func() error {
+	return l.under(fault, func() error {
 		note := func(result uint32) {
 			if t := l.task(t.Name); t != nil {
 				t.Result = result
 			}
+		}
+		if l.faults.Logons > 0 {
+			l.faults.Logons--
+			note(logonFailed)
+			return nil
 		}
 		note(taskRunning)
 		p.ended = func(code uint32) {

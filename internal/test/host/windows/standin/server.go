@@ -137,7 +137,7 @@ func (s *server) login(id string) (*login, error) {
 	if l := s.logins[id]; l != nil {
 		return l, nil
 	}
-	return nil, fmt.Errorf("%s=%q names no login", loginVariable, id)
+	return nil, fmt.Errorf("%s=%q names no login", control.LoginVariable, id)
 }
 
 func (s *server) open(options control.Options) (id string, err error) {

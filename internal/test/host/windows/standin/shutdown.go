@@ -9,9 +9,15 @@ import (
 	"os"
 	"regexp"
 	"strings"
+
+	"golang.org/x/sys/windows/registry"
+
+	"github.com/castoff-cli/castoff/internal/test/host/windows/control"
 )
 
 const restart = "/r"
+
+const errGoingDown = message("A system shutdown is in progress.")
 
 var restartNow = regexp.MustCompile(`^/r /t 0( /f)?( /d p:\d+:\d+( /c .{1,511})?)?$`)
 
@@ -21,11 +27,28 @@ func shutdown(args []string) error {
 		return fmt.Errorf("the shutdown stand-in does not model %q", args)
 	}
 	err := call{Verb: restart}.send()
-	if errors.Is(err, errDenied) {
-		fmt.Fprintf(os.Stderr, "%v(5)\r\n", err)
-		os.Exit(5)
+	for refusal, code := range map[error]int{errDenied: 5, errGoingDown: 1115} {
+		if errors.Is(err, refusal) {
+			fmt.Fprintf(os.Stderr, "%v(%d)\r\n", err, code)
+			os.Exit(code)
+		}
 	}
 	return err
+}
+
+func (l *login) requestReboot() error {
+	l.mu.Lock()
+	begun := l.goingDown
+	l.goingDown = begun || l.faults.Shutdown == control.Late
+	l.shutdowns++
+	l.mu.Unlock()
+	if begun {
+		return errGoingDown
+	}
+	return l.under(func(f control.Faults) control.Fault { return f.Shutdown }, func() error {
+		go l.reboot()
+		return nil
+	})
 }
 
 // reboot ends the login's connections and processes without warning, and fires its boot triggers.
@@ -38,13 +61,28 @@ func (l *login) reboot() {
 	l.sockets = nil
 	l.mu.Unlock()
 	l.endProcesses()
+	booted := control.BootedKey + `\` + l.id
+	_ = registry.DeleteKey(registry.LOCAL_MACHINE, booted)
 	l.boots.Add(1)
 	l.mu.Lock()
-	l.down = false
+	l.down, l.goingDown = false, false
 	l.mu.Unlock()
+	_ = l.under(func(f control.Faults) control.Fault { return f.Updates }, func() error {
+		key, _, err := registry.CreateKey(registry.LOCAL_MACHINE, booted, registry.READ)
+		return errors.Join(err, key.Close())
+	})
 	for _, t := range l.state().Tasks {
 		if d, err := parseTask(t.XML); err == nil && d.AtBoot && !t.Deleted {
-			_ = l.runTask(t)
+			l.mu.Lock()
+			starts := 1
+			// A trigger that repeats outlasts the logons that fail. The minutes between are left out.
+			if d.Repeat != "" {
+				starts += l.faults.Logons
+			}
+			l.mu.Unlock()
+			for range starts {
+				_ = l.runTask(t, func(f control.Faults) control.Fault { return f.Boot })
+			}
 		}
 	}
 }

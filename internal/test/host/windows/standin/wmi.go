@@ -39,7 +39,7 @@ func (l *login) createProcess(c control.WMICall) string {
 	p := launch{line: c.CommandLine, dir: c.CurrentDirectory, env: l.environment(l.profile, control.User)}
 	p.flags = c.CreateFlags &^ windows.CREATE_BREAKAWAY_FROM_JOB
 	if len(c.EnvironmentVariables) > 0 {
-		p.env = append([]string{loginVariable + "=" + l.id}, c.EnvironmentVariables...)
+		p.env = append([]string{control.LoginVariable + "=" + l.id}, c.EnvironmentVariables...)
 	}
 	var pid atomic.Uint32
 	pid.Store(0xfffffc) // what a call that starts nothing reports

@@ -1,4 +1,4 @@
-# A line of PowerShell, whose last command decides how it ends, as in sh.
+# How a line or a script of PowerShell ends: its last statement decides, as in sh.
 
 # New-Line returns the line as a script block that notes $? wherever it can end.
 # The caller of a script block cannot see that.
@@ -40,4 +40,20 @@ function private:Test-Noise([string]$Text) {
     # A later command that fails under -ErrorAction Ignore leaves no record.
     $rest = ($Text -split '\r\n?|\n', $program.ScriptLineNumber)[-1]
     return $rest.Substring([Math]::Min($rest.Length, $program.OffsetInLine)) -notmatch '\bIgnore\b'
+}
+
+# Test-LastFailed says that a script has reached its end with an error that it neither caught nor silenced.
+# The script itself is not changed, since it may be signed: the outlet has watched it.
+function private:Test-LastFailed([string]$Path) {
+    if ($CastoffRun.Ended -or $LASTEXITCODE -isnot [long]) { return $false }
+    $last = @([Management.Automation.Language.Parser]::ParseFile($Path, [ref]$null, [ref]$null).EndBlock.Statements)[-1]
+    if ($last -is [Management.Automation.Language.PipelineAst]) {
+        $at = $CastoffRun.Shown.InvocationInfo
+        $lines = $at.ScriptLineNumber - $last.Extent.StartLineNumber
+        if ($at.ScriptName -eq $Path -and ($lines -gt 0 -or ($lines -eq 0 -and $at.OffsetInLine -ge $last.Extent.StartColumnNumber))) { return $true }
+        # A command that fails under -ErrorAction Ignore leaves no record.
+        if ("$last" -match '\s-E\w+[\s:]+\W?Ignore\b') { return $false }
+    }
+    # An error that was caught or silenced is in $Error too, but has not been shown.
+    return [object]::ReferenceEquals($CastoffRun.Newest, $Error[0])
 }
