@@ -31,7 +31,7 @@ const (
 // The probes of each system, in the order of the report.
 var (
 	unixProbes    = strings.Fields("run status wait logs output fetch stop rm script setsid nohup systemd sudo pipe stderr daemon")
-	windowsProbes = strings.Fields("run status wait logs output fetch stop rm script start-process breakaway task wmi system pipe stderr daemon batch start-job hkcu cim")
+	windowsProbes = strings.Fields("run status wait logs output fetch stop rm script start-process breakaway task wmi system reboots pipe stderr daemon batch start-job hkcu cim")
 )
 
 // A fullCheck has two rounds, each with an absence. The first has one job alone,
@@ -45,8 +45,10 @@ type fullCheck struct {
 	killer   string
 	elevated bool
 	prefix   string
-	// jobs may exist on the host, and the empty ones as a folder with no run.
-	jobs, empty []string
+	// ownerless says that every folder belongs to a user, as under Wine.
+	ownerless bool
+	// jobs may exist on the host.
+	jobs []string
 	// hint comes from the first failure that has one.
 	hint string
 }
@@ -120,9 +122,6 @@ func (c *fullCheck) launch(ctx context.Context, role string, r launcher.Request)
 	launch, err := c.host.Launch(ctx, plan)
 	if launch.Outcome != launcher.OutcomeRefused && launch.Outcome != launcher.OutcomeNotStarted {
 		c.jobs = append(c.jobs, plan.Name())
-	} else if c.windows && r.Detach != launcher.StartProcess {
-		// These methods fail only after the job's folder has been made.
-		c.empty = append(c.empty, plan.Name())
 	}
 	if err != nil {
 		// Without the step and the job's name, which the probe's own name replaces.
@@ -148,7 +147,7 @@ func (c *fullCheck) survival() string {
 // tidy stops and removes every job, also after an interrupt.
 func (c *fullCheck) tidy(interruptible context.Context) {
 	h := c.host
-	if len(c.jobs)+len(c.empty) == 0 {
+	if len(c.jobs) == 0 {
 		return
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(interruptible))
@@ -157,16 +156,11 @@ func (c *fullCheck) tidy(interruptible context.Context) {
 	if interruptible.Err() != nil {
 		warn(h, "removing the check's jobs; Ctrl-C again leaves them on the host")
 	}
-	for _, name := range c.empty {
-		if err := h.Remove(ctx, launcher.Ref{Name: name}); !errors.Is(err, launcher.ErrNoJob) {
-			c.judge(interruptible, "rm", err, "")
-		}
-	}
 	var left []string
 	for _, name := range c.jobs {
 		ref := launcher.Ref{Name: name}
-		// Calls are dear on Windows, and these two have usually ended.
-		if ended := name == c.prefix+payloadRole || name == c.prefix+lineRole; ended && h.Remove(ctx, ref) == nil {
+		// Calls are dear on Windows, and these have usually ended.
+		if ended := name == c.prefix+payloadRole || name == c.prefix+lineRole || name == c.prefix+"reboots"; ended && h.Remove(ctx, ref) == nil {
 			continue
 		}
 		_, err := h.Stop(ctx, ref, 0)

@@ -51,7 +51,7 @@ func TestFullCheckFindsWhatIsBrokenOnWindows(t *testing.T) {
 		"logs": `failed "\u00e9\u20ac\u0436" arrived as "???"`, "system": "failed the payload does not have SYSTEM's",
 		"pipe": "failed error: 74-6F-6B-65-6E-0D-0A arrived as EF-BB-BF", "start-job": "failed error: no job today",
 		"hkcu": "failed error: marked for deletion", "cim": "failed error: 0x800703FA", "daemon": "failed since its payload ended",
-		"output": "failed", "fetch": "failed", "stop": "not_tried", "start-process": "not_tried", "breakaway": "not_tried", "batch": "not_tried",
+		"output": "failed", "fetch": "failed", "stop": "not_tried", "start-process": "not_tried", "breakaway": "not_tried", "batch": "not_tried", "reboots": "not_tried",
 	}
 	for _, p := range report.Probes {
 		prefix, listed := want[p.Name]

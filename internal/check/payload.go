@@ -188,7 +188,8 @@ func sameText(text string) error {
 func (c *fullCheck) readPayload(ctx context.Context, log probeLog) {
 	if c.windows {
 		elevated, _ := log.get("elevated")
-		c.elevated = elevated == "True"
+		owners, _ := log.get("owners")
+		c.elevated, c.ownerless = elevated == "True", owners == "False"
 		c.copyResults(ctx, log, "pipe", "start-job", "hkcu", "cim")
 		return
 	}

@@ -42,6 +42,7 @@ func (c *fullCheck) tryWaysOut(ctx context.Context, p payloadRun) {
 		}
 	}
 	if c.windows {
+		c.tryBootHook(ctx)
 		r := c.hold("")
 		r.System = true
 		add("system", c.tryWayOut(ctx, "system", r))
@@ -69,6 +70,31 @@ func (c *fullCheck) tryWaysOut(ctx context.Context, p payloadRun) {
 		default:
 			c.record(ctx, name, ProbeOK, c.survival())
 		}
+	}
+}
+
+// tryBootHook needs no reboot: a job starts only when its boot hook has been installed and has run.
+func (c *fullCheck) tryBootHook(ctx context.Context) {
+	// The warnings are about a reboot, which this payload never asks for.
+	warn := c.host.OnWarning
+	c.host.OnWarning = nil
+	launch, err := c.launch(ctx, "reboots", launcher.Request{
+		ScriptName: "reboots.cmd", Script: []byte("@exit /b 0\r\n"), Reboots: 1, System: c.System, Detach: c.Detach, Settle: c.StartTimeout,
+	})
+	c.host.OnWarning = warn
+	if launch.Outcome == launcher.OutcomeNotStarted {
+		// A hook that fails leaves a run, whose log says why.
+		c.jobs = append(c.jobs, c.prefix+"reboots")
+	}
+	switch {
+	case err != nil && c.ownerless:
+		c.record(ctx, "reboots", ProbeNotTried, "a user owns even Windows' own folder, so no folder is safe for a boot hook")
+	case launch.Outcome == launcher.OutcomeRefused:
+		c.record(ctx, "reboots", ProbeNotTried, err.Error())
+	case err == nil && launch.Run.State != launcher.Succeeded:
+		c.record(ctx, "reboots", ProbeFailed, "a job that should succeed did not: "+describeEnd(launch.Run))
+	default:
+		c.judge(ctx, "reboots", err, "the boot hook is installed, logs on and runs, with no reboot")
 	}
 }
 

@@ -20,7 +20,11 @@ $lasting = @{
 
 "probe text $env:PROBE_TEXT"
 $principal = [Security.Principal.WindowsPrincipal]::new([Security.Principal.WindowsIdentity]::GetCurrent())
-"probe elevated $($principal.IsInRole([Security.Principal.WindowsBuiltInRole]::Administrator))"
+$elevated = $principal.IsInRole([Security.Principal.WindowsBuiltInRole]::Administrator)
+"probe elevated $elevated"
+# The control for --reboots: can a folder belong to anything but a user's account here?
+$owner = [string][Security.AccessControl.DirectorySecurity]::new($env:SystemRoot, 'Owner').GetOwner([Security.Principal.SecurityIdentifier])
+"probe owners $($owner -notmatch '^S-1-5-21-')"
 $troubles = @{}
 foreach ($name in $lasting.Keys) {
     if ($trouble = Get-Trouble $lasting[$name]) { "probe $name not_tried it does not work for this login even before the disconnect: $trouble" }
@@ -39,7 +43,11 @@ for ($second = 1; ; $second++) {
     if ($back) { break }
     [Threading.Thread]::Sleep(1000)
 }
-foreach ($name in $troubles.Keys) { Write-Verdict $name $troubles[$name] 'it still works after the disconnect' }
+foreach ($name in $troubles.Keys) {
+    if ($troubles[$name] -and -not $elevated -and -not $env:SSH_CONNECTION) {
+        "probe $name not_tried a known limit: after a WinRM logout, only an administrator's job keeps HKCU; use SSH ($($troubles[$name]))"
+    } else { Write-Verdict $name $troubles[$name] 'it still works after the disconnect' }
+}
 
 [IO.File]::WriteAllText($env:CASTOFF_OUTPUT, "text=$env:PROBE_TEXT`r`n")
 [IO.File]::WriteAllText("$env:CASTOFF_RESULTS\text", $env:PROBE_TEXT)

@@ -53,8 +53,8 @@ func fullCheck(u *user) {
 	notTried := "systemd sudo"
 	switch {
 	case u.host.windows:
-		// Wine's cmd.exe reads every batch file in code page 437.
-		notTried = "start-process batch"
+		// Wine's cmd.exe reads every batch file in code page 437, and all its folders are the login's.
+		notTried = "start-process reboots batch"
 	case u.host.method == "method=nohup":
 		notTried = "setsid systemd sudo stderr"
 	case strings.Contains(u.Name(), "/busybox/"):
@@ -79,7 +79,7 @@ func TestFullCheckWhereWindowsServicesRefuse(t *testing.T) {
 	l := windows.Open(t, windows.Options{Job: windows.NoJob, PowerShell: true})
 	l.SetFaults(t, windows.Faults{TaskCreate: windows.Fails, WMI: windows.Fails})
 	u := newLogin(t, windowsHost(t, l))
-	u.checkFully().findsWith("task wmi system", "batch", map[string]string{"task": "denied", "wmi": "denied", "system": "denied"})
+	u.checkFully().findsWith("task wmi system", "reboots batch", map[string]string{"task": "denied", "wmi": "denied", "system": "denied"})
 	u.hasNoJobs()
 }
 
