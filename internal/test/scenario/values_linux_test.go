@@ -23,9 +23,9 @@ func TestValuesUnderSudo(t *testing.T) {
 	private := launch(`umask 077; echo a=1 >>"$CASTOFF_OUTPUT"; cd "$CASTOFF_RESULTS"; mkdir deep; echo key >deep/key; ln -s /root/private link; cd - >/dev/null; echo >written; ` + await)
 	u.awaitFile("written")
 	u.hasOutputs(u.json("status", "job").gives(0, "state=running"), map[string]any{"a": "1"})
-	u.castoff("fetch", "job", "out").exits(125).says("--sudo")
+	u.castoff("fetch", "--partial", "job", "out").exits(125).says("--sudo")
 	results := map[string]string{"deep/": "", "deep/key": "key\n"}
-	u.fetches(results, "--sudo", "job").says("has not ended")
+	u.fetches(results, "--sudo", "--partial", "job").says("has not ended")
 
 	const write = `echo a=1 >>"$CASTOFF_OUTPUT"; echo >"$CASTOFF_RESULTS/new"`
 	linkedOutput, linkedResults := launch(write), launch(write)
@@ -37,7 +37,7 @@ func TestValuesUnderSudo(t *testing.T) {
 	for _, r := range []row{linkedOutput, linkedResults} {
 		u.json("status", "job", "--run", r.id()).gives(0, "state=failed exit_code=")
 	}
-	u.fetches(results, "job", "--run", private.id())
+	u.fetches(results, "--partial", "job", "--run", private.id())
 	asLogin(swapped, "mv results moved && ln -s /root/private results && rm -f output && ln -s /root/private/file output")
 	u.write("go", "yes")
 	u.json("wait", "job").gives(0, "state=succeeded outputs=")
