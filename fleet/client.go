@@ -30,6 +30,8 @@ type Config struct {
 	// SSHConfig replaces ~/.ssh/config and the system's file. "none" reads neither.
 	SSHConfig string
 	// These are as in [ssh.Options].
+	OpenSSH        bool
+	Unshared       bool
 	Keys           []string
 	KeyData        []ssh.Key
 	KnownHosts     string
@@ -111,6 +113,7 @@ func New(c Config) (*Client, error) {
 
 func (c *Config) sshOptions() ssh.Options {
 	o := ssh.Options{
+		OpenSSH: c.OpenSSH, Unshared: c.Unshared,
 		ConfigFile: c.SSHConfig, KnownHosts: c.KnownHosts, HostKeyPolicy: c.HostKeyPolicy, HostKeys: c.HostKeys,
 		Keys: c.Keys, Password: c.Password, ConnectTimeout: c.ConnectTimeout, Prompt: c.Prompt, Warn: c.warn, Log: c.log(""),
 		KeyData: c.KeyData, KnownHostsData: c.KnownHostsData, Confirm: c.Confirm, AccountChosen: c.OwnAccount || c.account() != "",

@@ -23,7 +23,7 @@ const replyTimeout = 90 * time.Second
 
 // call makes a call on the open connection. It repeats it, with a fresh exchange,
 // when nothing happened because the host turned out to need something else:
-// the other host program, a terminal or sudo's password.
+// the other host program, a terminal, sudo's password or a connection of its own.
 func (h *Host) call(ctx context.Context, c protocol.Call, plan *Plan, fresh func() *exchange) (*exchange, error) {
 	for {
 		x := fresh()
@@ -44,6 +44,7 @@ func (h *Host) call(ctx context.Context, c protocol.Call, plan *Plan, fresh func
 		settle()
 		h.answered = h.answered || x.hello
 		switch {
+		case errors.Is(err, transport.ErrStale):
 		case ctx.Err() != nil || h.conn == nil && x.err == nil:
 			return x, err
 		case x.code == "terminal" && !h.terminal:
@@ -83,7 +84,7 @@ func (h *Host) detectFor(ctx context.Context, plan *Plan) error {
 		h.OS = transport.Windows
 	}
 	if h.conn == nil {
-		return cmp.Or(ctx.Err(), error(lostError{errors.New("connection lost while asking which system the host runs")}))
+		return cmp.Or(ctx.Err(), error(lostError{fmt.Errorf("%w while asking which system the host runs", transport.ErrLost)}))
 	}
 	return nil
 }
@@ -156,10 +157,10 @@ func (h *Host) send(ctx context.Context, c protocol.Call, x *exchange) error {
 		return err
 	case sending.Err() != nil:
 		return lostError{context.Cause(sending)}
-	case errors.Is(err, transport.ErrNotSent), err != nil && strings.Contains(err.Error(), "connection lost"):
+	case errors.Is(err, transport.ErrNotSent), errors.Is(err, transport.ErrLost):
 		return lostError{err}
 	case err != nil:
-		return lostError{fmt.Errorf("connection lost: %w", err)}
+		return lostError{fmt.Errorf("%w: %w", transport.ErrLost, err)}
 	}
 	said := strings.TrimSpace(reply.Noise.String() + " " + complaints.String())
 	if !x.hello && powershell.Blocked(said) {
@@ -215,7 +216,7 @@ func (h *Host) isWindows(ctx context.Context) bool {
 	var said protocol.Noise
 	if _, err := h.conn.Exec(ctx, transport.Command{Line: "echo %OS% $env:OS", Stdout: &said, Stderr: io.Discard}); err != nil {
 		_ = h.Close() // The failure to run sh is the one to report.
-		return false
+		return errors.Is(err, transport.ErrStale) && h.connect(ctx) == nil && h.isWindows(ctx)
 	}
 	return strings.Contains(said.String(), "Windows_NT")
 }

@@ -79,6 +79,14 @@ type Command struct {
 // ErrNotSent marks an Exec error after which the command certainly did not run.
 var ErrNotSent = errors.New("the command was not sent")
 
+// ErrLost marks an Exec error for a connection that broke.
+var ErrLost = errors.New("connection lost")
+
+// ErrStale marks an Exec or Upload error for a connection that Dial found
+// already open, and that took no session. The next Dial makes a new one. The
+// command got none of its input, but without [ErrNotSent] it may yet start.
+var ErrStale = errors.New("the shared connection is unusable")
+
 // A DialError says at which step a connection failed, and what may cure it.
 type DialError struct {
 	// Step names the phase, such as "connect", "handshake", "host key" or "login".

@@ -103,6 +103,7 @@ func (o *options) hostFlags(cmd *cobra.Command) {
 	g.add("password-file", "", text(&o.passwordFile, "FILE"), "read the password from FILE, or - (default: $CASTOFF_PASSWORD, else a prompt)")
 	g.add("client-cert", "", text(&o.config.ClientCert, "FILE"), "log in to WinRM with this PEM certificate, whose key is --key")
 	g.add("ssh-config", "F", text(&o.config.SSHConfig, "FILE"), "read FILE instead of ~/.ssh/config; none reads no file")
+	g.toggle("openssh", "", &o.config.OpenSSH, "let ssh log in, as for Kerberos, a smart card or a second factor")
 	g.add("jump", "", single(&o.config.Jump, "HOST[,HOST]"), "connect through these SSH bastions, WinRM included")
 	g.add("os", "", choice(&o.config.OS, "OS", "unix", "windows"), "unix or windows (default: detected)")
 

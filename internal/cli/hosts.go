@@ -100,6 +100,11 @@ func (a *app) checkTransportFlags(cmd *cobra.Command, hosts []fleet.Member) erro
 			}
 		}
 	}
+	for _, name := range []string{"ca-cert", "client-cert", "insecure"} {
+		if cmd.Flags().Changed(name) && !has(hosts, "winrms") {
+			return fault.Hintf("write -H winrms://HOST", "--%s applies only to WinRM over HTTPS, and no host uses it", name)
+		}
+	}
 	if !has(hosts, "ssh") && a.config.HostKeys != nil {
 		return fault.Hintf("for WinRM certificates, use --ca-cert", "--host-key applies only to SSH, and no host uses it")
 	}

@@ -102,6 +102,7 @@ func (a *app) check(cmd *cobra.Command, o check.Options) error {
 	if o.Full && o.Away == 0 && !a.Quiet {
 		a.screen.Say("castoff: a full check stays disconnected twice, so expect about a minute on Unix, and four on Windows\n")
 	}
+	a.config.Unshared = true // A login that stays open would hide what a logout does.
 	results := checkResults
 	results.Client = a.build()
 	return a.onHosts(cmd, work.Check(o), results)

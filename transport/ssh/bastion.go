@@ -40,7 +40,7 @@ type bastionDial struct {
 	waiting int
 	cancel  context.CancelFunc
 	done    chan struct{} // closed after the fields below are set
-	conn    *conn
+	conn    connection
 	err     error
 	ended   time.Time
 }
@@ -51,12 +51,13 @@ func (c *Client) chain(jump string, config *sshconfig.Config, depth int) (via *b
 		return nil, fmt.Errorf("the bastion %s is behind itself: give it ProxyJump none in ssh_config, above the other lines", jump)
 	}
 	var errs []error
-	for text := range strings.SplitSeq(jump, ",") {
+	hops := strings.Split(jump, ",")
+	for i, text := range hops {
 		hop, err := sshconfig.ParseHop(text)
 		if err != nil {
 			return nil, err
 		}
-		h, err := c.resolve(Target{User: hop.User, Host: hop.Host, Port: hop.Port}, config, via, depth+1)
+		h, err := c.resolve(Target{User: hop.User, Host: hop.Host, Port: hop.Port, Jump: strings.Join(hops[:i], ",")}, config, via, depth+1)
 		if errs = append(errs, err); h == nil {
 			break
 		}
@@ -75,12 +76,12 @@ func (d *bastionDial) usable() bool {
 	if d.err != nil {
 		return time.Since(d.ended) < failureMemory
 	}
-	return d.conn.link.life.Err() == nil
+	return d.conn.carrier().life.Err() == nil
 }
 
 // connect returns the connection, and dials if there is none. The dial goes on
 // for as long as any host waits for it.
-func (b *bastion) connect(ctx context.Context, dialledFor *login.Host) (*conn, error) {
+func (b *bastion) connect(ctx context.Context, dialledFor *login.Host) (connection, error) {
 	b.mu.Lock()
 	if b.current == nil || !b.current.usable() {
 		life, cancel := context.WithCancel(b.host.client.life)
@@ -124,12 +125,6 @@ func (b *bastion) open(ctx context.Context, address string, dialledFor *login.Ho
 	if err != nil || portErr != nil {
 		return nil, fmt.Errorf("%q is not a host and a port", address)
 	}
-	payload := gossh.Marshal(struct {
-		Host       string
-		Port       uint32
-		Origin     string
-		OriginPort uint32
-	}{host, uint32(port), "127.0.0.1", 65535})
 	for fresh := false; ; fresh = true {
 		resume := timeout.Pause()
 		c, err := b.connect(ctx, dialledFor)
@@ -137,13 +132,12 @@ func (b *bastion) open(ctx context.Context, address string, dialledFor *login.Ho
 		if err != nil {
 			return nil, err
 		}
-		channel, requests, err := c.open(ctx, "direct-tcpip", payload)
+		channel, err := c.forward(ctx, host, uint32(port))
 		refused, isRefusal := errors.AsType[*gossh.OpenChannelError](err)
 		switch {
 		case err == nil:
-			go gossh.DiscardRequests(requests)
 			l := newLink(channel)
-			l.via = c.link
+			l.via = c.carrier()
 			return l, nil
 		case isRefusal && refused.Reason == gossh.Prohibited:
 			return nil, &transport.DialError{
@@ -168,7 +162,7 @@ func (b *bastion) open(ctx context.Context, address string, dialledFor *login.Ho
 func (c *Client) Tunnel(jump string) (func(ctx context.Context, network, address string) (net.Conn, error), error) {
 	b, err := c.chain(sshconfig.PlainJump(jump), c.config, 0)
 	if b != nil {
-		err = fault.Join(b.host.settings.CheckKeywords(), err)
+		err = fault.Join(b.host.checkKeywords(), err)
 	}
 	if err != nil {
 		return nil, err

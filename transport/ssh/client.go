@@ -39,6 +39,11 @@ func NewClient(options Options) (*Client, error) {
 	if options.ConnectTimeout < 0 {
 		return nil, fault.Fieldf("ConnectTimeout", "the connect timeout cannot be negative, as %v is", options.ConnectTimeout)
 	}
+	if options.OpenSSH {
+		if err := options.checkOpenSSH(); err != nil {
+			return nil, err
+		}
+	}
 	c := &Client{options: options, links: map[*link]struct{}{}, report: &message.Reporter{Warn: options.Warn, Log: options.Log}}
 	var err error
 	c.hostKeys, err = hostkey.NewStore(hostkey.Options{
@@ -61,7 +66,7 @@ func NewClient(options Options) (*Client, error) {
 	return c, nil
 }
 
-// Close ends every connection and dial of this client, and every ProxyCommand.
+// Close ends every connection and dial of this client, and every process that served one.
 func (c *Client) Close() error {
 	c.mu.Lock()
 	c.end(net.ErrClosed)

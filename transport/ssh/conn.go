@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"strings"
 	"time"
@@ -77,6 +78,21 @@ func (c *conn) OS() transport.OS {
 
 func (c *conn) Close() error { return c.link.Close() }
 
+func (c *conn) carrier() *link { return c.link }
+
+func (c *conn) forward(ctx context.Context, host string, port uint32) (io.ReadWriteCloser, error) {
+	channel, requests, err := c.open(ctx, "direct-tcpip", gossh.Marshal(struct {
+		Host       string
+		Port       uint32
+		Origin     string
+		OriginPort uint32
+	}{host, port, "127.0.0.1", 65535}))
+	if err == nil {
+		go gossh.DiscardRequests(requests)
+	}
+	return channel, err
+}
+
 // open opens a channel, and gives up when ctx or the link ends.
 func (c *conn) open(ctx context.Context, kind string, payload []byte) (gossh.Channel, <-chan *gossh.Request, error) {
 	if err := errors.Join(context.Cause(ctx), c.ended()); err != nil {
@@ -143,7 +159,7 @@ func (c *conn) ended() error {
 	select {
 	case <-c.over:
 		if text, ok := message.Farewell(c.reason); ok {
-			return fmt.Errorf("connection lost: %w", message.Disconnected(text))
+			return fmt.Errorf("%w: %w", transport.ErrLost, message.Disconnected(text))
 		}
 	case <-time.After(lastPackets):
 	}

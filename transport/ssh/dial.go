@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net"
+	"os"
 	"strings"
 	"syscall"
 	"time"
@@ -18,6 +20,7 @@ import (
 	"github.com/castoff-cli/castoff/transport/ssh/internal/hostkey"
 	"github.com/castoff-cli/castoff/transport/ssh/internal/login"
 	"github.com/castoff-cli/castoff/transport/ssh/internal/message"
+	"github.com/castoff-cli/castoff/transport/ssh/internal/sshconfig"
 )
 
 // The steps of a dial, as a [transport.DialError] names them.
@@ -26,6 +29,16 @@ const (
 	stepConnect   = "connect"
 	stepHandshake = "handshake"
 )
+
+const hintRefused = "check that sshd listens on this port; --wait-for-host waits for a host that is booting"
+
+// A connection is a [conn] or a [master].
+type connection interface {
+	transport.Conn
+	// forward opens a TCP connection from the host. A refusal is a [gossh.OpenChannelError].
+	forward(ctx context.Context, host string, port uint32) (io.ReadWriteCloser, error)
+	carrier() *link
+}
 
 // Dial implements [transport.Dialer].
 func (h *Host) Dial(ctx context.Context) (transport.Conn, error) {
@@ -58,7 +71,31 @@ type dial struct {
 	pause time.Duration
 }
 
-func (h *Host) dial(ctx context.Context, dialledFor *login.Host) (_ *conn, err error) {
+// dial uses a master that is running, or else logs in.
+func (h *Host) dial(ctx context.Context, dialledFor *login.Host) (connection, error) {
+	vacant := false // a new master could take the ControlPath
+	if h.controlPath != "" && !h.passOver.Swap(false) {
+		m, err := h.borrow(ctx)
+		if err == nil {
+			h.client.report.Logf("%s: using the control socket %s", h.name, h.controlPath)
+			return m, nil
+		}
+		h.client.report.Logf("%s: no control socket to use: %v", h.name, err)
+		vacant = errors.Is(err, os.ErrNotExist) || h.client.options.OpenSSH && errors.Is(err, errRefused) && removeSocket(h.controlPath)
+	}
+	if h.client.options.OpenSSH {
+		return h.startMaster(ctx, dialledFor, vacant)
+	}
+	return h.logIn(ctx, dialledFor)
+}
+
+// removeSocket removes what a master that was killed has left, as ssh does.
+func removeSocket(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().Type() == os.ModeSocket && os.Remove(path) == nil
+}
+
+func (h *Host) logIn(ctx context.Context, dialledFor *login.Host) (_ *conn, err error) {
 	d := &dial{host: h, dialledFor: dialledFor, pause: 50 * time.Millisecond}
 	if d.trust, err = h.hostKeys.NewCheck(h.hostKeyAlgorithms); err != nil {
 		return nil, &transport.DialError{Step: hostkey.Step, Err: err, Permanent: true}
@@ -112,7 +149,7 @@ func (d *dial) connect(ctx context.Context) (*link, error) {
 	case h.proxyCommand != "":
 		// The line itself may hold a secret.
 		h.client.report.Logf("%s: starting its ProxyCommand", h.name)
-		p, err := startProxy(h.proxyCommand)
+		p, err := process{name: "the ProxyCommand", shell: os.Getenv("SHELL"), line: h.proxyCommand, env: sshconfig.Environ()}.start()
 		if err != nil {
 			return nil, fmt.Errorf("start the ProxyCommand: %w", err)
 		}
@@ -149,7 +186,7 @@ func (d *dial) connectError(ctx context.Context, err error) error {
 	case errors.Is(err, syscall.EMFILE):
 		failure.Hint = "lower --parallel, or raise the limit with ulimit -n"
 	case errors.Is(err, errRefused):
-		failure.Hint = "check that sshd listens on this port; --wait-for-host waits for a host that is booting"
+		failure.Hint = hintRefused
 	}
 	return failure
 }

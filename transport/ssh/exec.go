@@ -19,6 +19,8 @@ import (
 // lastOutput is how long what arrived before a link broke may take to write.
 const lastOutput = 250 * time.Millisecond
 
+var errNoExitCode = errors.New("the host ended the session without an exit code")
+
 // signals are the names that SSH reports, with the numbers that Unix systems share.
 var signals = map[string]int{"HUP": 1, "INT": 2, "QUIT": 3, "ILL": 4, "ABRT": 6, "FPE": 8, "KILL": 9, "SEGV": 11, "PIPE": 13, "ALRM": 14, "TERM": 15}
 
@@ -73,7 +75,7 @@ func (c *conn) Exec(ctx context.Context, command transport.Command) (int, error)
 	case c.link.life.Err() != nil:
 		err = c.ended()
 	default:
-		err = errors.New("the host ended the session without an exit code")
+		err = errNoExitCode
 	}
 	if s.decided.CompareAndSwap(false, true) {
 		err = fmt.Errorf("%w: %w", transport.ErrNotSent, err)

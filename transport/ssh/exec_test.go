@@ -39,6 +39,11 @@ func eachServer(t *testing.T, test func(t *testing.T, host *ssh.Host, home strin
 			run(t, s.Addr, s.KeyFile, s.KnownHosts, s.Home)
 		})
 	}
+	t.Run("through ssh", func(t *testing.T) {
+		need.Root(t)
+		s := sshd.OpenSSH(t, sshd.Config{})
+		test(t, newHost(t, newClient(t, throughSSH(s)), at(s.Addr)), s.Home)
+	})
 }
 
 func TestSuite(t *testing.T) {
@@ -70,7 +75,10 @@ func TestSignalGivesAShellsCode(t *testing.T) {
 	eachServer(t, func(t *testing.T, host *ssh.Host, _ string) {
 		conn, err := host.Dial(bounded(t))
 		check(t, err)
-		if code, err := conn.Exec(bounded(t), transport.Command{Line: "kill -KILL $$"}); code != 137 || err != nil {
+		code, err := conn.Exec(bounded(t), transport.Command{Line: "kill -KILL $$"})
+		if strings.HasSuffix(t.Name(), "through_ssh") { // A master does not pass the signal on.
+			wantText(t, err, "without an exit code")
+		} else if code != 137 || err != nil {
 			t.Errorf("code %d, error %v; want 137", code, err)
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -27,6 +28,7 @@ const (
 type Host struct {
 	client   *Client
 	name     string
+	target   Target
 	settings *sshconfig.Settings
 
 	login             *login.Host
@@ -36,6 +38,9 @@ type Host struct {
 
 	via          *bastion
 	proxyCommand string
+
+	controlPath string      // if a master there may be used
+	passOver    atomic.Bool // that master has failed, so the next dial goes without it
 }
 
 // Host resolves a target, and reads the keys that it names. It connects to
@@ -103,25 +108,32 @@ func (c *Client) resolve(target Target, config *sshconfig.Config, via *bastion, 
 			return nil, fault.Field("Args", err)
 		}
 	}
-	h := &Host{client: c, name: name, via: via}
+	h := &Host{client: c, name: name, target: target, via: via}
 	if h.settings, err = config.Resolve(name, overrides); err != nil {
 		return nil, err
 	}
-	for _, warning := range h.settings.Warnings() {
+	for _, warning := range h.settings.Warnings(c.options.OpenSSH) {
 		c.report.Warnf("keyword "+warning.Keyword, "%s", warning.Text)
 	}
 	isBastion := depth > 0
 	var configErr, routeErr, algorithmErr, hostKeyErr error
 	if !isBastion { // ssh runs no command on a bastion
-		configErr = fault.Join(h.settings.CheckKeywords(), h.settings.CheckRemoteCommand(c.options.AccountChosen))
+		configErr = fault.Join(h.checkKeywords(), h.settings.CheckRemoteCommand(c.options.AccountChosen))
 	}
 	if via == nil {
 		if routeErr = h.route(config, depth); target.Jump != "" {
 			routeErr = fault.Field("Jump", routeErr)
 		}
 	}
-	h.ciphers, h.hostKeyAlgorithms, algorithmErr = algorithm.ForHandshake(h.settings)
-	h.hostKeys, hostKeyErr = c.hostKeys.Host(name, h.settings, isBastion)
+	if c.options.sharesWith(isBastion) {
+		h.controlPath = h.settings.ControlPath(overrides)
+	}
+	if c.options.OpenSSH {
+		_, hostKeyErr = h.settings.Command("%n %h") // Before 9.6, ssh pastes these into commands unchecked.
+	} else {
+		h.ciphers, h.hostKeyAlgorithms, algorithmErr = algorithm.ForHandshake(h.settings)
+		h.hostKeys, hostKeyErr = c.hostKeys.Host(name, h.settings, isBastion)
+	}
 	h.login, err = c.logins.Host(login.Target{
 		Name: name, Server: h.server(), Settings: h.settings, IsBastion: isBastion,
 		Password: cmp.Or(target.Password, c.options.Password), Keys: target.Keys, KeysFrom: target.KeysFrom,
@@ -129,15 +141,32 @@ func (c *Client) resolve(target Target, config *sshconfig.Config, via *bastion, 
 	return h, fault.Join(configErr, routeErr, algorithmErr, hostKeyErr, err)
 }
 
+// sharesWith reports whether a master may stand in for a login. Nothing tells which
+// host key a master has accepted, so it cannot meet a demand that the options make of that.
+func (o *Options) sharesWith(isBastion bool) bool {
+	return o.KnownHosts == "" && len(o.KnownHostsData) == 0 && o.HostKeyPolicy != Strict && (isBastion || len(o.HostKeys) == 0 && !o.Unshared)
+}
+
+// checkKeywords leaves unknown keywords to ssh, if that logs in.
+func (h *Host) checkKeywords() error {
+	if h.client.options.OpenSSH {
+		return nil
+	}
+	return h.settings.CheckKeywords()
+}
+
 func (h *Host) route(config *sshconfig.Config, depth int) (err error) {
 	if command := h.settings.UnlessNone("proxycommand"); command != "" {
-		if h.settings.Get("proxyusefdpass") == "yes" {
-			return h.settings.Blame("proxyusefdpass", errors.New("it is not supported; use a ProxyCommand that relays the bytes"))
+		if h.settings.Get("proxyusefdpass") == "yes" && !h.client.options.OpenSSH {
+			return h.settings.Blame("proxyusefdpass", errors.New("it is not supported; add --openssh, or use a ProxyCommand that relays the bytes"))
 		}
 		h.proxyCommand, err = h.settings.Command(command)
 		return h.settings.Blame("proxycommand", err)
 	}
 	jump := h.settings.UnlessNone("proxyjump")
+	if jump == "" && h.client.options.OpenSSH {
+		return nil
+	}
 	if jump == "" {
 		return h.settings.CheckInterface()
 	}

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/castoff-cli/castoff/transport"
 	"github.com/castoff-cli/castoff/transport/ssh/internal/message"
 )
 
@@ -91,7 +92,7 @@ func (l *link) lost(err error) {
 	if errors.Is(err, io.EOF) {
 		err = message.ErrHangUp
 	}
-	l.end(fmt.Errorf("connection lost: %w", err))
+	l.end(fmt.Errorf("%w: %w", transport.ErrLost, err))
 }
 
 // Close does not wait for the network, but does for a ProxyCommand's end.
@@ -118,10 +119,13 @@ func (l *link) greeting() string {
 	return ""
 }
 
-// complaint is what a closed link's ProxyCommand printed, to append to an error.
+// complaint is what a closed link's ProxyCommand or ssh printed, to append to an error.
 func (l *link) complaint() string {
 	if p, ok := l.stream.(*proxy); ok {
 		return p.complaint()
+	}
+	if m, ok := l.stream.(masterStream); ok && m.ssh != nil {
+		return m.ssh.complaint()
 	}
 	return ""
 }

@@ -44,6 +44,13 @@ type Key struct {
 
 // Options apply to every host of a [Client], and outrank ssh_config.
 type Options struct {
+	// OpenSSH lets the ssh program log in, and works through its connection.
+	// HostKeys, KeyData and KnownHostsData are then errors, as is a Windows client.
+	OpenSSH bool
+	// Unshared keeps hosts, but not bastions, from ssh_config's control sockets,
+	// so that closing a connection ends its login.
+	Unshared bool
+
 	// ConfigFile replaces ~/.ssh/config and the system's file. "none" reads neither.
 	ConfigFile string
 	// KnownHosts replaces the user's and the system's known_hosts files.

@@ -9,30 +9,40 @@ import (
 	"time"
 
 	"github.com/castoff-cli/castoff/transport/ssh/internal/message"
-	"github.com/castoff-cli/castoff/transport/ssh/internal/sshconfig"
 )
 
-// A proxy is a running ProxyCommand.
+// A process is a command line that serves a connection.
+type process struct {
+	name        string // for messages
+	shell, line string
+	env         []string
+	scratch     string // a folder that goes when the process does, if set
+}
+
+// A proxy is a running process: a ProxyCommand, or ssh.
 type proxy struct {
+	process
 	stdin, stdout, stderr *os.File
 	// stop ends the command and all that it started. It may first wait a
 	// moment for quiet, which is closed when none of them has stderr open.
 	stop  func(quiet <-chan struct{})
 	quiet chan struct{}
+	// release makes stop spare what the command has started. Windows has none.
+	release func()
 
 	mu   sync.Mutex
 	tail []byte // of stderr
 }
 
-func startProxy(line string) (*proxy, error) {
+func (command process) start() (*proxy, error) {
 	inR, inW, err1 := os.Pipe()
 	outR, outW, err2 := os.Pipe()
 	errR, errW, err3 := os.Pipe()
 	defer closeFiles(inR, outW, errW)
-	p := &proxy{stdin: inW, stdout: outR, stderr: errR, quiet: make(chan struct{})}
+	p := &proxy{process: command, stdin: inW, stdout: outR, stderr: errR, quiet: make(chan struct{})}
 	err := errors.Join(err1, err2, err3)
 	if err == nil {
-		p.stop, err = startContained(line, sshconfig.Environ(), inR, outW, errW)
+		err = p.startContained(inR, outW, errW)
 	}
 	if err != nil {
 		closeFiles(inW, outR, errR)
@@ -63,11 +73,15 @@ func (p *proxy) listen() {
 	}
 }
 
-func (p *proxy) complaint() string {
+func (p *proxy) said() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if text := strings.TrimSpace(message.Printable(string(p.tail))); text != "" {
-		return fmt.Sprintf(" (the ProxyCommand said: %s)", text)
+	return strings.Join(strings.Fields(message.Printable(string(p.tail))), " ")
+}
+
+func (p *proxy) complaint() string {
+	if text := p.said(); text != "" {
+		return fmt.Sprintf(" (%s said: %s)", p.name, text)
 	}
 	return ""
 }
@@ -82,5 +96,5 @@ func (p *proxy) Close() error {
 	case <-time.After(100 * time.Millisecond):
 	}
 	closeFiles(p.stdin, p.stdout, p.stderr)
-	return nil
+	return os.RemoveAll(p.scratch)
 }

@@ -16,31 +16,38 @@ import (
 // They share a process group. A guard reads its number from a pipe, and kills
 // the group when the pipe closes, as it does even when this process is killed.
 // They have no terminal, on which a background group could only stop for ever.
-func startContained(line string, env []string, stdin, stdout, stderr *os.File) (stop func(<-chan struct{}), err error) {
+func (p *proxy) startContained(stdin, stdout, stderr *os.File) error {
 	watched, lifeline, err := os.Pipe()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer closeFiles(watched)
-	guard := exec.Command("/bin/sh", "-c", `read -r group && { read -r _; kill -s KILL -- "-$group" || kill -KILL "-$group"; }`)
+	guard := exec.Command("/bin/sh", "-c", `read -r group && { read -r _; kill -s KILL -- "-$group" || kill -KILL "-$group"; }
+		if [ -n "$0" ]; then command -p rm -rf -- "$0"; fi`, p.scratch)
 	guard.Stdin, guard.Env, guard.SysProcAttr = watched, []string{}, &syscall.SysProcAttr{Setsid: true}
 	if err := guard.Start(); err != nil {
 		closeFiles(lifeline)
-		return nil, err
+		return err
 	}
 	dismiss := func() {
 		_ = guard.Process.Kill()
 		_ = guard.Wait()
 		closeFiles(lifeline)
 	}
-	cmd := exec.Command("/bin/sh", "-c", `echo $$ >&3 && exec "$0" -c "$1" 3>&-`, cmp.Or(os.Getenv("SHELL"), "/bin/sh"), "exec "+line)
+	cmd := exec.Command("/bin/sh", "-c", `echo $$ >&3 && exec "$0" -c "$1" 3>&-`, cmp.Or(p.shell, "/bin/sh"), "exec "+p.line)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = stdin, stdout, stderr, []*os.File{lifeline}
-	cmd.Env, cmd.SysProcAttr = env, &syscall.SysProcAttr{Setsid: true}
+	cmd.Env, cmd.SysProcAttr = p.env, &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		dismiss()
-		return nil, err
+		return err
 	}
-	return func(quiet <-chan struct{}) {
+	p.release = func() {
+		p.stop = func(<-chan struct{}) {
+			dismiss()
+			_ = cmd.Wait()
+		}
+	}
+	p.stop = func(quiet <-chan struct{}) {
 		// Until the leader is waited for, the group's number cannot be reused.
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGHUP)
 		select {
@@ -54,5 +61,6 @@ func startContained(line string, env []string, stdin, stdout, stderr *os.File) (
 			return
 		}
 		_ = cmd.Wait()
-	}, nil
+	}
+	return nil
 }

@@ -15,29 +15,29 @@ var ntResumeProcess = windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumePro
 // startContained starts a command line whose processes cannot outlive this
 // one: they are in a job object that ends with its last handle. As with
 // Windows' own ssh, no shell reads the line.
-func startContained(line string, env []string, stdin, stdout, stderr *os.File) (stop func(<-chan struct{}), err error) {
-	words, err := windows.DecomposeCommandLine(line)
+func (p *proxy) startContained(stdin, stdout, stderr *os.File) error {
+	words, err := windows.DecomposeCommandLine(p.line)
 	if err != nil || len(words) == 0 {
-		return nil, errors.New("it is not a command line")
+		return errors.New("it is not a command line")
 	}
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	cmd := exec.Command(words[0])
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = stdin, stdout, stderr, env
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = stdin, stdout, stderr, p.env
 	// Suspended, so that it starts no child before it is in the job.
-	cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: line, CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW}
+	cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: p.line, CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW}
 	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {
-		return nil, errors.Join(err, windows.CloseHandle(job))
+		return errors.Join(err, windows.CloseHandle(job))
 	}
-	stop = func(<-chan struct{}) {
+	p.stop = func(<-chan struct{}) {
 		_ = windows.CloseHandle(job)
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
@@ -51,8 +51,8 @@ func startContained(line string, env []string, stdin, stdout, stderr *os.File) (
 		}
 	})
 	if err = errors.Join(err, assignErr); err != nil {
-		stop(nil)
-		return nil, err
+		p.stop(nil)
+		return err
 	}
-	return stop, nil
+	return nil
 }

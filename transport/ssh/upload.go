@@ -20,16 +20,25 @@ import (
 const cleanUpTime = 500 * time.Millisecond
 
 func (c *conn) Upload(ctx context.Context, name string, r io.Reader) (string, error) {
+	return upload(ctx, c.link, name, r, func() (io.ReadWriteCloser, error) {
+		channel, requests, err := c.open(ctx, "session", nil)
+		if err == nil {
+			go gossh.DiscardRequests(requests)
+			go func() { _, _ = io.Copy(io.Discard, channel.Stderr()) }()
+		}
+		return channel, err
+	})
+}
+
+func upload(ctx context.Context, l *link, name string, r io.Reader, open func() (io.ReadWriteCloser, error)) (string, error) {
 	if name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/\\:\x00") {
 		return "", fmt.Errorf("upload: %q is not a plain file name", name)
 	}
-	channel, requests, err := c.open(ctx, "session", nil)
+	channel, err := open()
 	if err != nil {
 		return "", fmt.Errorf("upload %s: %w", name, cmp.Or(ctx.Err(), err))
 	}
 	defer func() { go func() { _ = channel.Close() }() }()
-	go gossh.DiscardRequests(requests)
-	go func() { _, _ = io.Copy(io.Discard, channel.Stderr()) }()
 
 	// The pipe lets a cancellation interrupt a blocked Read of r.
 	source, feed := io.Pipe()
@@ -53,9 +62,9 @@ func (c *conn) Upload(ctx context.Context, name string, r io.Reader) (string, er
 		if err == nil {
 			return nativePath(remote), nil
 		}
-		err = cmp.Or(context.Cause(c.link.life), err)
-	case <-c.link.life.Done():
-		err = context.Cause(c.link.life)
+		err = cmp.Or(context.Cause(l.life), err)
+	case <-l.life.Done():
+		err = context.Cause(l.life)
 	case <-ctx.Done():
 		err = ctx.Err()
 		feed.CloseWithError(err)
@@ -70,15 +79,13 @@ func (c *conn) Upload(ctx context.Context, name string, r io.Reader) (string, er
 	return "", fmt.Errorf("upload %s: %w", name, err)
 }
 
-func put(channel gossh.Channel, name string, r io.Reader) (string, error) {
-	accepted, err := channel.SendRequest("subsystem", true, gossh.Marshal(struct{ Name string }{"sftp"}))
-	if err == nil && !accepted {
-		err = errors.New("the host has no SFTP: enable Subsystem sftp in its sshd_config")
+func put(stream io.ReadWriteCloser, name string, r io.Reader) (string, error) {
+	if channel, ok := stream.(gossh.Channel); ok { // A master makes this request itself.
+		if accepted, err := channel.SendRequest("subsystem", true, gossh.Marshal(struct{ Name string }{"sftp"})); !accepted {
+			return "", cmp.Or(err, errors.New("the host has no SFTP: enable Subsystem sftp in its sshd_config"))
+		}
 	}
-	if err != nil {
-		return "", err
-	}
-	client, err := sftp.NewClientPipe(channel, channel)
+	client, err := sftp.NewClientPipe(stream, stream)
 	if err != nil {
 		return "", fmt.Errorf("start SFTP (does the host lack it, or its shell print at login?): %w", err)
 	}

@@ -84,6 +84,7 @@ func (s *settings) ofProvider() []group {
 			define("password_file", &s.passwordFile, "A file that holds the password."),
 			define("sudo_password", &c.SudoPassword, "For `sudo` and `as`. The default is `$CASTOFF_SUDO_PASSWORD`.").with(sensitive),
 			define("ssh_config", &c.SSHConfig, "A file to read in place of `~/.ssh/config`, or `none`."),
+			define("openssh", &c.OpenSSH, "Let `ssh` log in, as for Kerberos or a smart card. It cannot be used with `private_key`, `host_key` or `known_hosts_data`."),
 			define("jump", &c.Jump, "SSH bastions, as `[user@]host[:port]` with commas. WinRM goes through them too."),
 			define("winrm_auth", &c.WinRMAuth, "The way to log in to WinRM. The default is NTLM, or `client_cert` if that is set.").
 				oneOf("ntlm", "basic", "kerberos", "certificate"),

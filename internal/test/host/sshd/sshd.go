@@ -26,6 +26,8 @@ type Config struct {
 	Home string
 	// Env is added to the commands' environment. Dropbear sets its own PATH.
 	Env []string
+	// ServerEnv is added to the environment of OpenSSH's server itself.
+	ServerEnv []string
 	// Shell is the login shell, and Password the account's. Either needs root,
 	// to give the server a private /etc/passwd. Only then is Home also the
 	// folder in which OpenSSH starts commands.
@@ -97,7 +99,7 @@ func OpenSSH(t testing.TB, config Config) *Server {
 	if config.Shell != "" || config.Password != "" {
 		command = s.withOwnAccount(t, config, command)
 	}
-	s.start(t, command, nil, "Server listening")
+	s.start(t, command, config.ServerEnv, "Server listening")
 	return s
 }
 

@@ -125,7 +125,7 @@ func (a *Attempt) fileIdentities(keys []*keyFile, agent []identity) (list []iden
 		case len(list) > before:
 		case a.lateAgent != nil && (key.locked == nil || !a.canAsk()):
 		case key.locked == nil:
-			a.notef("%s has no private key that castoff can use, and the agent does not hold it", key.path)
+			a.notef("%s %s, and the agent does not hold it", key.path, noPrivateKey)
 		case !a.canAsk():
 			a.notef("%s needs a passphrase: %v", key.path, errNoPrompt)
 		default:

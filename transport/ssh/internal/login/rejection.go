@@ -46,7 +46,7 @@ func (a *Attempt) rejection() *transport.DialError {
 	}
 	text += fmt.Sprintf("; the host accepts %.100s", message.Printable(strings.Join(a.allowed, ", ")))
 	if a.host.Settings.Get("gssapiauthentication") == "yes" && slices.Contains(a.allowed, "gssapi-with-mic") {
-		a.notef("ssh_config has GSSAPIAuthentication, which castoff does not support")
+		a.notef("ssh_config has GSSAPIAuthentication, which needs --openssh")
 	}
 	cause := &fault.Error{Text: strings.Join(append([]string{text}, a.notes...), "; ")}
 	if slices.Contains(a.allowed, "password") || slices.Contains(a.allowed, "keyboard-interactive") {
@@ -71,7 +71,21 @@ func (a *Attempt) rejection() *transport.DialError {
 			failure.Hint += ", and a new host such as this gets it only with --host-key or --host-key-policy accept-new"
 		}
 	}
+	if a.sshCouldHelp() {
+		failure.Hint += "; if ssh can log in, as with Kerberos or a hardware key, add --openssh"
+	}
 	return failure
+}
+
+// noPrivateKey is said of a hardware key's file, and of a public key's.
+const noPrivateKey = "has no private key that castoff can use"
+
+// sshCouldHelp reports whether the host or ssh_config has a way to log in that castoff lacks.
+func (a *Attempt) sshCouldHelp() bool {
+	settings := a.host.Settings
+	return slices.ContainsFunc(a.allowed, func(way string) bool { return strings.HasPrefix(way, "gssapi") || way == "hostbased" }) ||
+		settings.UnlessNone("pkcs11provider") != "" || settings.Get("securitykeyprovider") != "" ||
+		slices.ContainsFunc(a.notes, func(note string) bool { return strings.Contains(note, noPrivateKey) })
 }
 
 // TimedOut explains a trusted host's silence. It may run while the handshake does.

@@ -26,6 +26,8 @@ var used = map[string]check{
 
 	"connecttimeout": seconds, "serveraliveinterval": seconds, "serveralivecountmax": count,
 
+	"controlpath": text, "controlmaster": flag("auto", "ask", "autoask"), "controlpersist": flagOrSeconds, "forkafterauthentication": flag(),
+
 	"hostkeyalgorithms": text, "kexalgorithms": text, "ciphers": text, "macs": text,
 	"pubkeyacceptedalgorithms": text, "casignaturealgorithms": text, "requiredrsasize": count,
 
@@ -38,10 +40,10 @@ var used = map[string]check{
 var harmless = strings.Fields(strings.Join([]string{
 	// What ssh shows, and how it treats the terminal.
 	"loglevel syslogfacility logverbose fingerprinthash visualhostkey warnweakcrypto versionaddendum",
-	"escapechar enableescapecommandline requesttty obscurekeystroketiming forkafterauthentication",
+	"escapechar enableescapecommandline requesttty obscurekeystroketiming",
 
-	// How the connection is tuned and shared.
-	"compression tcpkeepalive ipqos rekeylimit channeltimeout controlmaster controlpath controlpersist",
+	// How the connection is tuned.
+	"compression tcpkeepalive ipqos rekeylimit channeltimeout",
 
 	// Forwardings that serve only the client, and details of what is warned of.
 	"localforward dynamicforward gatewayports exitonforwardfailure permitremoteopen streamlocalbindmask streamlocalbindunlink",
@@ -93,6 +95,11 @@ var unsupported = map[string]struct {
 	"nohostauthenticationforlocalhost": {flag(), "no", "this machine's key is checked like any other"},
 	"gssapikeyexchange":                {flag(), "no", "a host's key is checked against known hosts, and not by Kerberos"},
 }
+
+// honouredBySSH are the unsupported keywords that take effect when ssh logs in.
+var honouredBySSH = strings.Fields(`gssapidelegatecredentials setenv localcommand bindinterface connectionattempts
+	pkcs11provider securitykeyprovider hostbasedauthentication kbdinteractivedevices
+	verifyhostkeydns checkhostip nohostauthenticationforlocalhost gssapikeyexchange`)
 
 // aliases are older names, and those of Debian and Red Hat.
 var aliases = map[string]string{

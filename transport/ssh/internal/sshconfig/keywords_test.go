@@ -94,7 +94,7 @@ func warnings(t *testing.T, file, host string, args ...string) (texts []string) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, w := range s.Warnings() {
+	for _, w := range s.Warnings(false) {
 		texts = append(texts, w.Text)
 	}
 	if err := errors.Join(s.CheckKeywords(), s.CheckInterface(), s.CheckRemoteCommand(false)); err != nil {

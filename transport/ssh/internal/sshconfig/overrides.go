@@ -62,7 +62,11 @@ func (s setting) String() string {
 	}
 	line := s.keyword
 	for _, value := range s.values {
-		line += ` "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value) + `"`
+		line += " " + quote(value)
 	}
 	return line
+}
+
+func quote(value string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value) + `"`
 }

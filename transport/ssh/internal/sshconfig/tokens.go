@@ -171,7 +171,9 @@ func (s *Settings) token(letter byte) (string, error) {
 		name, _, _ = strings.Cut(name, ".")
 		return name, err
 	case 'j':
-		return s.Get("proxyjump"), nil
+		jump := s.UnlessNone("proxyjump")
+		last, _ := ParseHop(jump[strings.LastIndexByte(jump, ',')+1:])
+		return last.Host, nil
 	case 'C':
 		text, err := s.expand("%l%h%p%r%j", false, nil, nil)
 		return fmt.Sprintf("%x", sha1.Sum([]byte(text))), err

@@ -24,11 +24,17 @@ type Warning struct {
 	Text string
 }
 
-// Warnings lists the lines for this host that a user might expect to work.
-func (s *Settings) Warnings() (warnings []Warning) {
+// Warnings lists the lines for this host that a user might expect to work. openSSH says that ssh logs in.
+func (s *Settings) Warnings(openSSH bool) (warnings []Warning) {
 	for i, line := range s.lines {
 		entry := unsupported[line.keyword]
 		w := Warning{line.keyword, fmt.Sprintf("%s: %s is not supported: %s", line.place(), line.name, entry.instead)}
+		if slices.Contains(honouredBySSH, line.keyword) {
+			if openSSH {
+				continue
+			}
+			w.Text += " (--openssh honours it)"
+		}
 		// A final pass applies a line again.
 		if entry.instead != "" && line.isOn() && !line.waived && s.matters(line, s.lines[i+1:]) && !slices.Contains(warnings, w) {
 			warnings = append(warnings, w)
@@ -63,7 +69,7 @@ func (s *Settings) CheckKeywords() error {
 	var errs []error
 	for _, line := range slices.Concat(s.unknown, s.config.unknown) {
 		if !MatchList(excused, line.keyword) {
-			errs = append(errs, line.refuse(fmt.Sprintf("%.40q is not a keyword that castoff knows", line.name), "check its spelling; "))
+			errs = append(errs, line.refuse(fmt.Sprintf("%.40q is not a keyword that castoff knows", line.name), "check its spelling; if ssh knows it, add --openssh; "))
 		}
 	}
 	return fault.Join(errs...)
@@ -75,7 +81,7 @@ func (s *Settings) CheckInterface() error {
 	if !line.isOn() || s.Get("bindaddress") != "" {
 		return nil
 	}
-	return line.refuse(line.name+" is not supported, so the connection could take another route", "give the interface's address as BindAddress; ")
+	return line.refuse(line.name+" is not supported, so the connection could take another route", "give the interface's address as BindAddress, or add --openssh; ")
 }
 
 // CheckRemoteCommand refuses a RemoteCommand that may take ssh to another account

@@ -60,6 +60,13 @@ func seconds(value string) (string, error) {
 	return strconv.Itoa(int(total)), nil
 }
 
+func flagOrSeconds(value string) (string, error) {
+	if standard, err := flag()(value); err == nil {
+		return standard, nil
+	}
+	return seconds(value)
+}
+
 func oneOf(choices ...string) check {
 	return func(value string) (string, error) {
 		if lower := strings.ToLower(value); slices.Contains(choices, lower) {

@@ -40,6 +40,7 @@ default_realm = %[1]s
 dns_lookup_kdc = false
 dns_canonicalize_hostname = false
 udp_preference_limit = 1
+k5login_directory = %[3]s
 [realms]
 %[1]s = {
   kdc = %[2]s
@@ -89,6 +90,15 @@ func New(t testing.TB) *Realm {
 		return err == nil && conn.Close() == nil
 	})
 	return r
+}
+
+// AllowSSH gives the host a key for SSH, and lets the user in to one of its accounts.
+func (r *Realm) AllowSSH(t testing.TB, account string) {
+	t.Helper()
+	r.run(t, fmt.Sprintf("addprinc -randkey host/%s\nktadd -k %s host/%[1]s\n", Host, filepath.Join(r.dir, "keytab")), "kadmin.local")
+	if err := os.WriteFile(filepath.Join(r.dir, account), []byte(User+"@"+Name+"\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
 }
 
 // Kinit logs the user in, and returns the credential cache's name for KRB5CCNAME.

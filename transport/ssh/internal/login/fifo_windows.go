@@ -1,0 +1,8 @@
+package login
+
+import (
+	"errors"
+	"os"
+)
+
+func openFIFO(string) (*os.File, error) { return nil, errors.ErrUnsupported }
