@@ -309,7 +309,7 @@ func TestRollingPatch(t *testing.T) {
 	}
 	users[2].ask("ln -sf bash /bin/sh")
 	users[1].write("sick", "")
-	roll().exits(125).lists("state=succeeded stage=2", "state=failed stage=2 attempt=2 exit_code=1", "outcome=not_started")
+	roll().exits(1).lists("state=succeeded stage=2", "state=failed stage=2 attempt=2 exit_code=1", "outcome=not_started")
 	users[1].ask("rm sick stages")
 	roll().exits(0).lists("outcome=skipped", "state=succeeded stage=2", "state=succeeded stage=2")
 	for _, u := range users {
