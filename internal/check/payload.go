@@ -55,7 +55,8 @@ func (c *fullCheck) tryPayload(ctx context.Context) (p payloadRun) {
 		return p
 	}
 	c.report.Method = run.Method
-	p.Ref, p.files = launcher.Ref{Name: run.Name, Run: run.ID}, strings.TrimSuffix(run.LogPath, "log")+"files"
+	// The probe ends with a code of its own, so its run counts as failed.
+	p.Ref, p.files = launcher.Ref{Name: run.Name, Run: run.ID, Partial: true}, strings.TrimSuffix(run.LogPath, "log")+"files"
 	if !c.judge(ctx, string(run.Method), c.stayAway(ctx, p.Name)[p.Name], c.survival()) {
 		return p
 	}
