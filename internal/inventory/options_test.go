@@ -23,7 +23,7 @@ var harmless = strings.Fields(
 		`password_mechanism sshpass_prompt prompt_l10n kerberos_mode kinit_env_vars AGNOSTIC_BECOME_PROMPT DEFAULT_ASK_PASS DEFAULT_BECOME_ASK_PASS
 	DEFAULT_ASK_VAULT_PASS DEFAULT_VAULT_PASSWORD_FILE SSH_AGENT_EXECUTABLE SSH_AGENT_KEY_LIFETIME BECOME_ALLOW_SAME_USER ` +
 		// Whether a login succeeds. Without them it fails, or is the same account's.
-		`CONNECTION_PASSWORD_FILE BECOME_PASSWORD_FILE SSH_AGENT pkcs11_provider private_key private_key_passphrase look_for_keys
+		`CONNECTION_PASSWORD_FILE BECOME_PASSWORD_FILE SSH_AGENT private_key private_key_passphrase look_for_keys
 	kerberos_command kinit_args negotiate_hostname_override negotiate_service ` +
 		// castoff's own policy for unknown host keys is the same or stricter.
 		`host_key_auto_add record_host_keys ` +

@@ -29,7 +29,7 @@ var hintOfFlag = map[Setting]string{
 type resolver struct {
 	*selection
 	scopes   *ansible.Scopes
-	sshArgs  map[[5]argSource]sshArgs
+	sshArgs  map[[6]argSource]sshArgs
 	warnings findings
 	// demands holds the accounts that hosts ask for in vain, and selected counts all hosts.
 	demands  map[demand]bool
@@ -56,7 +56,7 @@ func (s *selection) resolve(selected []*catalog.Entry) []Host {
 	}
 	scopes, err := s.ansible.Scopes(ofAnsible)
 	s.refusal.add(err)
-	r := resolver{selection: s, scopes: scopes, vars: map[string]document.Variable{}, sshArgs: map[[5]argSource]sshArgs{}, demands: map[demand]bool{}, selected: len(selected)}
+	r := resolver{selection: s, scopes: scopes, vars: map[string]document.Variable{}, sshArgs: map[[6]argSource]sshArgs{}, demands: map[demand]bool{}, selected: len(selected)}
 	hosts, entries := make([]Host, 0, len(selected)), selected[:0]
 	for _, e := range selected {
 		if e.Flaw != nil {

@@ -27,7 +27,7 @@ func TestConnectionVariables(t *testing.T) {
 			Transport: SSH, Port: 24, User: "first", SSHOptions: []string{"AddressFamily=inet", "BindAddress=127.0.0.1"},
 		},
 		"ansible_ssh_common_args='-aXK -R 80:a:81'": {
-			Transport: SSH, SSHOptions: []string{"ForwardAgent=no", "ForwardX11=yes", "GSSAPIDelegateCredentials=yes", "RemoteForward=80:a:81"},
+			Transport: SSH, SSHOptions: []string{"ForwardAgent=no", "ForwardX11=yes", "GSSAPIDelegateCredentials=yes", "GSSAPIAuthentication=yes", "RemoteForward=80:a:81"},
 		},
 		`ansible_connection=paramiko ansible_paramiko_proxy_command="nc 'a b' %p"`: {Transport: SSH, SSHOptions: []string{"ProxyCommand=nc 'a b' %p"}},
 		winrm:                       {Transport: WinRMS, OS: "windows"},

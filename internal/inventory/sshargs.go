@@ -43,7 +43,7 @@ func (r *resolver) ssh(h *Host, p *ansible.Plugin) {
 	h.OS = choice(r, SettingOS, shells, "sh, csh, fish, powershell or cmd", "ansible_shell_type")
 
 	// In the order of Ansible's command line, since the first value wins.
-	var sources [5]document.Variable
+	var sources [6]document.Variable
 	if sources[0] = r.get(SettingSSHOptions, p.Proxy...); sources[0].Text != "" {
 		sources[0].Text = shellquote.Join("-o", "ProxyCommand="+sources[0].Text)
 	}
@@ -53,7 +53,11 @@ func (r *resolver) ssh(h *Host, p *ansible.Plugin) {
 	}
 	sources[3] = r.get(SettingSSHOptions, ansible.SSHArgNames[1]...)
 	sources[4] = r.get(SettingSSHOptions, ansible.SSHArgNames[2]...)
-	var key [5]argSource
+	if v := r.get(SettingSSHOptions, ansible.PKCS11Names...); v.Text != "" {
+		v.Text = shellquote.Join("-I", v.Text)
+		sources[5] = v
+	}
+	var key [6]argSource
 	for i, v := range sources {
 		key[i] = argSource{v.Text, ansible.IsConfigName(v.Name)}
 	}
@@ -134,6 +138,9 @@ func (a *sshArgs) parse(text string) error {
 			if keyword, implied, _ := strings.Cut(flagOptions[string(flag)], "="); implied != "" {
 				a.options = append(a.options, keyword+"="+implied)
 			}
+			if flag == 'K' {
+				a.options = append(a.options, "GSSAPIAuthentication=yes")
+			}
 		}
 		if at < 0 {
 			continue
@@ -167,7 +174,7 @@ func (a *sshArgs) flag(flag byte, value string) (err error) {
 			return errors.New("-o takes KEYWORD=VALUE")
 		}
 		keyword, value = value[:end], strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(value[end:]), "="))
-	case flag == 'i' && strings.Contains(value, " "):
+	case (flag == 'i' || flag == 'I') && strings.Contains(value, " "):
 		value = `"` + value + `"`
 	case keyword == "":
 		return nil

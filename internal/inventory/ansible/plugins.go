@@ -47,6 +47,7 @@ var (
 		"winrm": WinRM, "psrp": PSRP, "local": Local,
 	}
 
+	PKCS11Names = strings.Fields("ssh_connection.pkcs11_provider ANSIBLE_PKCS11_PROVIDER ansible_ssh_pkcs11_provider")
 	// SSHArgNames is in the order of Ansible's command line.
 	SSHArgNames = [3][]string{
 		strings.Fields("ssh_connection.ssh_args ANSIBLE_SSH_ARGS ansible_ssh_args"),
