@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/castoff-cli/castoff/internal/test/host/need"
 	"github.com/castoff-cli/castoff/internal/test/host/relay"
@@ -121,7 +120,7 @@ func TestAMasterThatIsFullOrCutOffIsPassedOver(t *testing.T) {
 			link := relay.New(t, s.Addr, nil)
 			config, socket := sharing(t, s, link.Addr, "")
 			startMaster(t, need.Program(t, "ssh"), s, config, socket)
-			client := newClient(t, ssh.Options{ConfigFile: config, Keys: []string{s.KeyFile}, ConnectTimeout: 5 * time.Second})
+			client := newClient(t, ssh.Options{ConfigFile: config, Keys: []string{s.KeyFile}})
 			host := newHost(t, client, ssh.Target{Host: "web"})
 			if lines == nil {
 				link.Links()[0].Stall()

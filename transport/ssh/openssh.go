@@ -154,13 +154,21 @@ func awaitLogin(ctx context.Context, ssh process, path string, persists bool) (*
 	if !persists {
 		return newLink(masterStream{socket, p}), nil
 	}
-	select {
-	case <-p.quiet: // It has gone into the background.
-		p.release()
-	case <-time.After(2 * time.Second): // Another ssh was first at the socket.
-	}
-	_ = p.Close()
+	leaveRunning(ctx, p)
 	return newLink(masterStream{Conn: socket}), nil
+}
+
+// leaveRunning waits for a master to go into the background. It ends one that was second at its socket.
+func leaveRunning(ctx context.Context, p *proxy) {
+	defer func() { _ = p.Close() }()
+	for ctx.Err() == nil && !strings.Contains(p.said(), "already exists, disabling multiplexing") {
+		select {
+		case <-p.quiet:
+			p.release()
+			return
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
 }
 
 // sshFailures sorts ssh's last words, since its exit code is the same for all. The first match counts.

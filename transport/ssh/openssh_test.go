@@ -93,6 +93,17 @@ func TestSSHsQuestionsComeOneAtATime(t *testing.T) {
 	user.want(t, fingerprint(t, gate.HostKeys["ed25519"]), "passphrase", "passphrase", "password for the bastion")
 }
 
+func TestSSHAsksEachHostForItsCode(t *testing.T) {
+	t.Parallel()
+	password := rand.Text()
+	s := interview(t, "Password: ", password, "Verification code: ", "123456")
+	// The answers take longer in all than a login may.
+	user := typist{answers: []string{"123456"}, delay: 3 * time.Second}
+	client := newClient(t, ssh.Options{OpenSSH: true, HostKeyPolicy: ssh.Off, Password: password, Prompt: user.prompt, ConnectTimeout: 8 * time.Second})
+	together(t, client, 3, func(int) ssh.Target { return with(at(s.Addr), "HostKeyAlias Pool", "PubkeyAuthentication no") })
+	user.want(t, "@pool) Verification code", "code", "code")
+}
+
 func TestSSHGetsAGivenPasswordOnce(t *testing.T) {
 	t.Parallel()
 	password := ` $x\ ` + rand.Text()

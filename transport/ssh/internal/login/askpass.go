@@ -84,14 +84,14 @@ func (h *Host) Askpass(ctx context.Context, dir string, timeout *clock.Clock) (*
 // answer relies on ssh to put "(user@host) " before whatever a host asks.
 func (p *Askpass) answer(question string) (answer string, err error) {
 	a, h := p.attempt, p.attempt.host
-	account := h.Settings.User() + "@" + cmp.Or(h.Settings.Get("hostkeyalias"), h.Settings.HostName())
+	account := h.Settings.User() + "@" + strings.ToLower(cmp.Or(h.Settings.Get("hostkeyalias"), h.Settings.HostName()))
 	topic, fromHost := strings.CutPrefix(question, "("+account+") ")
 	topic, _, _ = strings.Cut(strings.ToLower(topic), " for ")
 	isPassword := strings.HasPrefix(question, account+"'s password") || fromHost && strings.Contains(topic, "password") && !secondFactor.MatchString(topic)
 	switch p.asked[question]++; {
 	case isPassword && a.sentPassword:
 		a.settlePassword(lockout.Rejected)
-		return "", &transport.DialError{Step: Step, Err: fmt.Errorf("the password of %s was rejected", account), Hint: "check the user (-u) and the password"}
+		return "", &transport.DialError{Step: Step, Err: fmt.Errorf("the password of %s was rejected", account), Hint: "check the user (-u) and the password, which may have expired"}
 	case isPassword:
 		if answer, err = a.passwordToSend(); a.withheld != nil {
 			return "", &transport.DialError{Step: Step, Err: a.withheld, Hint: a.withheld.Hint, Permanent: a.withheld.Final}
