@@ -84,7 +84,7 @@ func TestEveryFieldHasAnAttribute(t *testing.T) {
 	s, _ := decode((*settings).ofJob, nil)
 	for _, fields := range []reflect.Type{reflect.TypeFor[launcher.Request](), reflect.TypeFor[fleet.Config]()} {
 		for field := range fields.Fields() {
-			if s.attributeFor(field.Name) == "" && !slices.Contains([]string{"Once", "OnceMode", "Masked", "Token", "Prompt", "Confirm", "Warn", "Log", "OwnAccount"}, field.Name) {
+			if s.attributeFor(field.Name) == "" && !slices.Contains([]string{"Once", "OnceMode", "Masked", "Token", "Prompt", "Confirm", "Warn", "Log", "OwnAccount", "Unshared"}, field.Name) {
 				t.Errorf("%v.%s has no attribute", fields, field.Name)
 			}
 		}
