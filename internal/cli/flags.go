@@ -114,7 +114,7 @@ func (o *options) hostFlags(cmd *cobra.Command) {
 	g.add("ca-cert", "", text(&o.config.CACert, "FILE"), "trust this PEM certificate authority for WinRM over HTTPS")
 	g.toggle("insecure", "", &o.config.Insecure, "do not verify the WinRM server's certificate")
 	g.toggle("allow-unencrypted", "", &o.config.AllowUnencrypted, "allow WinRM's Basic login over plain HTTP")
-	g.toggle("no-channel-binding", "", &o.config.NoChannelBinding, "do not bind a Kerberos login to the host's certificate; for a proxy that terminates TLS")
+	g.toggle("no-channel-binding", "", &o.config.NoChannelBinding, "do not bind a login to the host's certificate; for a proxy that terminates TLS")
 	g.add("winrm-auth", "", choice(&o.config.WinRMAuth, "KIND", "ntlm", "basic", "kerberos", "certificate"), "ntlm, basic, kerberos or certificate (default ntlm, encrypted)")
 
 	g.heading = groupTimeouts

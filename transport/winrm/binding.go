@@ -7,10 +7,9 @@ import (
 	"encoding/binary"
 )
 
-// channelBinding ties a Kerberos login to the certificate that the host
+// channelBinding ties a login to the certificate that the host
 // showed, so that whoever showed it cannot pass the login on. It is RFC 5929's
 // tls-server-end-point, in the form that RFC 4121 4.1.1.2 gives it.
-// The NTLM library has no way to send one.
 func channelBinding(certificate *x509.Certificate) []byte {
 	hash := crypto.SHA256.New()
 	switch certificate.SignatureAlgorithm {

@@ -59,7 +59,7 @@ type Config struct {
 	CACertData []byte
 	// AllowUnencrypted permits Basic over HTTP, which shows the password to the network.
 	AllowUnencrypted bool
-	// NoChannelBinding does not tie a Kerberos login to the host's
+	// NoChannelBinding does not tie a login to the host's
 	// certificate. A proxy that ends TLS with a certificate of its own needs that.
 	NoChannelBinding bool
 

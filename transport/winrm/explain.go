@@ -132,8 +132,6 @@ func (d *Dialer) explainBinding() string {
 	switch {
 	case !d.config.HTTPS:
 		return ""
-	case d.config.Auth == NTLM:
-		return "; a host whose CbtHardeningLevel is Strict refuses castoff's NTLM over HTTPS, so use kerberos or winrm:// there"
 	case d.config.NoChannelBinding:
 		return "; a host whose CbtHardeningLevel is Strict refuses --no-channel-binding"
 	}

@@ -40,11 +40,12 @@ type pipedRequest struct {
 	pipe   net.Conn
 }
 
-// errLoggedIn stops the library between its handshake and its first message.
-var errLoggedIn = errors.New("logged in")
-
 func withNTLM(login lockout.Login) loginFunc {
 	return func(ctx context.Context, w *wire) (poster, error) {
+		if w.dialer.tls != nil {
+			// Inside TLS, Windows expects no sealing, and messages can be ten times larger.
+			return plainPoster{wire: w}, loginInsideTLS(ctx, w, login)
+		}
 		p := &ntlmPoster{wire: w, login: login, requests: make(chan pipedRequest)}
 		p.life, p.end = context.WithCancel(context.Background())
 		p.transport = library.NewClientNTLMWithDial(p.openPipe)
@@ -54,15 +55,7 @@ func withNTLM(login lockout.Login) loginFunc {
 		if p.client, err = library.NewClientWithParameters(&library.Endpoint{Host: "localhost", Port: 5985}, login.User, login.Password, &parameters); err != nil {
 			return nil, err
 		}
-		if w.dialer.tls == nil {
-			return p, nil // The first message brings the handshake with it.
-		}
-		// Inside TLS, Windows expects no sealing, and messages can be ten times larger.
-		defer p.close()
-		if _, err := p.post(ctx, soap.NewMessage()); !errors.Is(err, errLoggedIn) {
-			return nil, err
-		}
-		return plainPoster{wire: w}, nil
+		return p, nil // The first message brings the handshake with it.
 	}
 }
 
@@ -128,8 +121,6 @@ func (p *ntlmPoster) carry(ctx context.Context, request pipedRequest) error {
 	switch {
 	case handshake:
 		contentType = soapType
-	case p.wire.dialer.tls != nil:
-		return errLoggedIn
 	case !strings.HasPrefix(contentType, sealedMediaType):
 		return fmt.Errorf("the message is too long to encrypt with NTLM, whose limit is %d bytes", ntlmEnvelope)
 	}

@@ -39,7 +39,7 @@ func bindsToTheCertificate(t *testing.T, host wsman.Options, change change) {
 	dial(t, newDialer(t, config))
 }
 
-func TestNTLMNamesChannelBinding(t *testing.T) {
+func TestNTLMChannelBinding(t *testing.T) {
 	users, secret := filepath.Join(t.TempDir(), "users"), rand.Text()
 	if err := os.WriteFile(users, []byte("CORP:ops:"+secret+"\n"), 0o600); err != nil {
 		t.Fatal(err)
@@ -47,7 +47,16 @@ func TestNTLMNamesChannelBinding(t *testing.T) {
 	host := wsman.Options{User: `CORP\ops`, Password: secret, Negotiate: wsman.Pyspnego(t, "ntlm", "NTLM_USER_FILE="+users)}
 	host.HTTPS, host.Binding = true, endPoint
 	config := configFor(serve(t, host))
+	if got := output(t, dial(t, newDialer(t, config)), "echo in", nil); got != "in\n" {
+		t.Errorf("got %q", got)
+	}
+
+	// pyspnego insists on a binding, as a hardened listener does.
+	config.NoChannelBinding = true
 	mustContain(t, failToDial(t, config).Hint, "CbtHardeningLevel is Strict")
+
+	host.Binding = func([]byte) []byte { return endPoint([]byte("another")) }
+	mustContain(t, failToDial(t, configFor(serve(t, host))).Hint, "behind a proxy")
 }
 
 func TestRegistryFaultIsRetriedUntilTheCommandIsSent(t *testing.T) {

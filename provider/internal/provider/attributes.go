@@ -101,7 +101,7 @@ func (s *settings) ofProvider() []group {
 			define("ca_cert", &s.caCert, "An authority to trust for WinRM over HTTPS: PEM text, or the name of a file."),
 			define("insecure", &c.Insecure, "Skip the check of the WinRM server's certificate."),
 			define("allow_unencrypted", &c.AllowUnencrypted, "Allow WinRM's Basic login over plain HTTP."),
-			define("no_channel_binding", &c.NoChannelBinding, "Do not tie a Kerberos login to the host's certificate. It is for a proxy that terminates TLS."),
+			define("no_channel_binding", &c.NoChannelBinding, "Do not tie a login to the host's certificate. It is for a proxy that terminates TLS."),
 		}},
 		{"Timeouts", []attribute{
 			define("connect_timeout", &c.ConnectTimeout, "The limit on connecting and logging in, 15s by default.").with(positive),
