@@ -57,7 +57,7 @@ func (h *Host) runOf(f *protocol.Facts) Run {
 		for i, line := range run.LogTail {
 			run.LogTail[i] = h.launched.masker.Replace(line)
 		}
-	case f.Details.Masked || f.Details.Request == "":
+	case run.Masked:
 		run.LogTail = nil
 	}
 	return run

@@ -58,7 +58,7 @@ type Run struct {
 	// Beat is set with it, and changes with every heartbeat.
 	Beat string
 	// OutputAge is how long ago the log last grew. [Host.List] and [Host.Status]
-	// set it while the payload lives.
+	// set it while the payload lives. A wait tells it to [Host.OnRun] every few seconds.
 	OutputAge *time.Duration
 
 	// Command is the payload with its arguments, cut to 4 KiB, and StartedBy the
@@ -95,6 +95,9 @@ type Run struct {
 	// not ready, masked as Request.Masked says. Only the Host that launched a run can mask them,
 	// so others get none if there is anything to mask. Those that [ListOptions] ask for are unchanged.
 	LogTail []string
+	// Masked says that the log may hold values to keep out of lines that nobody asked for.
+	// So may that of an earlier release's run.
+	Masked bool
 
 	// Outputs are what the payload has written to $CASTOFF_OUTPUT so far. Launch,
 	// Wait, Logs, Outputs and a Status that names its job report them.
@@ -134,6 +137,7 @@ func newRun(f *protocol.Facts) Run {
 		Stage: f.Stage, Attempt: f.Attempt,
 		StartedAt: f.Started, EndedAt: f.Ended, LogTail: f.Tail, Command: f.Command, StartedBy: f.StartedBy,
 		Request: f.Details.Request, Variables: f.Details.Variables, Limits: f.Details.Limits, Service: f.Details.Service, Daemons: f.Daemons,
+		Masked: f.Details.Masked || f.Details.Request == "",
 	}
 	if r.State, r.Reason = stateOf(f); f.Gap && r.Reason == "" {
 		r.Reason = logGap

@@ -205,13 +205,21 @@ func (w *watching) see(f *protocol.Facts) {
 
 func (w *watching) newExchange() *exchange {
 	x := &exchange{patience: replyTimeout}
+	facts, clock := &protocol.Facts{}, logClock{}
 	x.onRun = func(f *protocol.Facts) {
+		facts = f
 		w.see(f)
 		x.allow(replyTimeout)
 	}
 	w.sent = 0
 	x.onLine = func(kind, text string) {
-		switch kind {
+		switch clock.line(kind, text); kind {
+		case "now":
+			// The run that is returned gets no age, which would be stale by then.
+			run := w.run
+			if run.OutputAge = clock.outputAge(facts); run.OutputAge != nil && w.host.OnRun != nil {
+				w.host.OnRun(run)
+			}
 		case "sent":
 			w.sent, _ = strconv.ParseInt(text, 10, 64) // What is no number holds the host to nothing.
 			fallthrough

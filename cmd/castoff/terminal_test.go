@@ -192,7 +192,7 @@ func TestProgressBarAndFoldedSummary(t *testing.T) {
 			c.env = []string{"NO_COLOR=1"}
 		}
 		k := c.onTerminal("run -n job -c true -i", c.simulatedHosts(4))
-		k.await(&k.stdout, "\r[##################......] 3/4 hosts done after ")
+		k.await(&k.stdout, "\r[##################......] 3/4 hosts done after ").await(&k.stdout, "3 started; u3@sim waited ")
 		close(release)
 		k.exits(0).await(&k.stdout, "  u[0:3]@sim\r\n")
 		if want := map[bool]string{true: "\r\x1b[K\x1b[32m4 started\x1b[0m  u[0:3]@sim\r\n", false: "\r\x1b[K4 started  u[0:3]@sim\r\n"}[colour]; !strings.HasSuffix(k.stdout.String(), want) {

@@ -43,7 +43,7 @@ func Main(version string, args []string) int {
 	defer interrupt(nil)
 	a := &app{version: version, screen: screen.New(ctx, interrupt, os.Stdout, os.Stderr)}
 	defer onSignals(func() { interrupt(context.Canceled) }, func() {
-		a.screen.Restore()
+		a.screen.Abandon()
 		os.Exit(report.ExitInterrupted)
 	})()
 

@@ -18,19 +18,23 @@ type manageOptions struct {
 	list      launcher.ListOptions
 	removal   launcher.RemoveOptions
 	missingOK bool
+	watch     bool
 }
 
 func (a *app) statusCommand() *cobra.Command {
 	cmd := a.readingCommand(&cobra.Command{
 		Use:         "status",
-		Annotations: synopsis("HOSTS [NAME] [--all] [--state STATES] [--tail N]"),
+		Annotations: synopsis("HOSTS [NAME] [--all] [--state STATES] [--tail N] [--watch]"),
 		SuggestFor:  []string{"ps", "list", "ls"},
 		Short:       "show one job, or all jobs",
 		Long: `Prints a table of each job's live runs, or its latest run if none is live, and a count by state. RAN is how long the payload has run, and SILENT how long its log has not grown. REQUEST is the same on every host for the same request, and a note follows the table if hosts differ. It exits 0 whatever the states are.
 
-On a terminal that is too narrow, run ids are shortened, and what still does not fit goes below its row.`,
+On a terminal that is too narrow, run ids are shortened, and what still does not fit goes below its row.
+
+--watch looks again every few seconds, until no run is live. On a terminal it redraws a table in place, with trouble first and each run's last log line. Elsewhere it prints a line for each change. The log line of a run that may hold secrets is shown only with --tail.`,
 		Example: `castoff status -H 'web[01:20]'
 castoff status -i hosts.ini --state failed,lost --tail 5
+castoff status -i hosts.ini bootstrap --watch
 castoff status -H ops@web-1 bootstrap --all --json`,
 		Args: a.anyJob,
 		RunE: a.status,
@@ -39,6 +43,7 @@ castoff status -H ops@web-1 bootstrap --all --json`,
 	g.toggle("all", "", &a.list.All, "include earlier runs, and show each run's start time, its command, who started it, the names of its variables and its limits")
 	g.add("state", "", states(&a.list.States), "show only runs in these states, such as failed,lost; repeatable")
 	g.add("tail", "", number(&a.list.Tail, 0), "show the last N lines of each run's log, up to 1000")
+	g.toggle("watch", "", &a.watch, "keep showing the runs until none is live")
 	return cmd
 }
 
@@ -66,7 +71,17 @@ func (a *app) status(cmd *cobra.Command, _ []string) error {
 	if results.History = a.list.All; a.list.States != nil {
 		results.Empty = "no runs in those states"
 	}
-	return a.onHosts(cmd, work.Status(a.job, a.list), results)
+	if !a.watch {
+		return a.onHosts(cmd, work.Status(a.job, a.list), results)
+	}
+	if a.batches != nil || a.maxFailures.set {
+		return errors.New("--watch looks at all hosts together, so --batch and --max-failures do not apply")
+	}
+	unasked := !cmd.Flags().Changed("tail")
+	if results.Watches, results.ByState = true, true; unasked {
+		a.list.Tail = 1
+	}
+	return a.onHosts(cmd, work.Watch(a.job, a.list, unasked, func(look work.Result) { a.reporter.OnLook(look) }), results)
 }
 
 func (a *app) stopCommand() *cobra.Command {

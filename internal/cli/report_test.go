@@ -73,6 +73,10 @@ func TestTerminalFoldsEqualResults(t *testing.T) {
 		t.Errorf("exit code %d", code)
 	}
 	expectShown(t, shown, `
+castoff: web4: connect: web4 at 10.0.0.3:22 refused the connection
+castoff: web5: connect: web5 at 10.0.0.4:22 refused the connection
+castoff: web6: job failed with exit code 3
+castoff: web6: | no\x1b[1A\x0dweb1: ok
 3 started      web[1:3]
 2 not started  web4, web5
   connect: HOST at HOST refused the connection
@@ -110,7 +114,7 @@ hint: to see whether it started: castoff status -H web7 job --run r6
 `)
 }
 
-func TestProgressEveryTenSecondsWithoutATerminal(t *testing.T) {
+func TestOnlyChangesAreLoggedWithoutATerminal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, shown := newTestReporter(t, false, waitResults, "wait -H a,b,c")
 		stop := r.ShowProgress()
@@ -119,12 +123,19 @@ func TestProgressEveryTenSecondsWithoutATerminal(t *testing.T) {
 		r.OnRun(1, launcher.Run{Name: "job", ID: "r1", State: launcher.Queued, Position: 2, Ahead: 3, Waited: time.Minute})
 		time.Sleep(10 * time.Second)
 		r.OnRun(1, started(1).Runs[0])
+		hung := started(0).Runs[0]
+		hung.OutputAge = new(time.Hour)
+		r.OnBegin(0)
+		r.OnRun(0, hung)
+		time.Sleep(6 * time.Minute)
 		stop()
 		expectShown(t, shown, `
 castoff: 0/3 hosts done after 10s: 1 running
 castoff: b: job queued at position 2: 3 runs ahead, waited 1m0s (run r1)
 castoff: 0/3 hosts done after 20s: 1 queued, 1 running
 castoff: b: job started after waiting 1m10s (run r1)
+castoff: 0/3 hosts done after 30s: 2 running; a silent 1h0m
+castoff: 0/3 hosts done after 5m30s: 2 running; a silent 1h5m
 `)
 	})
 }

@@ -142,6 +142,7 @@ func (a *app) work(cmd *cobra.Command, hosts []fleet.Member, pace fleet.Pace, ta
 		Size: len(hosts), Pace: pace,
 		OnRun: a.reporter.OnRun, OnResults: a.reporter.OnResults,
 		Host: func(index int) (*launcher.Host, error) {
+			a.reporter.OnBegin(index)
 			host, err := hosts[index].Host()
 			if err == nil {
 				host.OnWarning = func(text string) { a.reporter.OnWarning(index, text) }

@@ -87,6 +87,8 @@ type Task struct {
 	untried launcher.Outcome
 	// waits says that the task follows a run.
 	waits bool
+	// left, if set, hears of each host that is done, even one that the task could not begin on.
+	left func(index, size int)
 }
 
 // A turn is a task's work on one host.
@@ -112,7 +114,9 @@ var errFailed = errors.New("failed")
 func (f *Fleet) Do(ctx context.Context, task Task) {
 	report := func(index int, result Result) error {
 		result.Index, result.Untried = index, errors.Is(result.Err, fleet.ErrNotTried)
-		result.Err = f.explain(ctx, result.Err)
+		if result.Err = f.explain(ctx, result.Err); task.left != nil {
+			task.left(index, f.Size)
+		}
 		if f.OnResults([]Result{result}); result.Failed() {
 			return errFailed
 		}

@@ -9,7 +9,7 @@ func reference(w writer) {
 	w.paragraph("There is no `-p`, which other tools read as a port, a password or the parallelism. A flag with an empty value is an error, since that is what an unset shell variable gives.")
 
 	w.section("JSON")
-	w.paragraph("`--json` prints one object per line, for each host and run. Every selected host gets one, even after a failure or an interrupt; only `status` prints none for a host with no run to show. A usage error selects no hosts and prints no JSON. Fields that do not apply are omitted.")
+	w.paragraph("`--json` prints one object per line, for each host and run. Every selected host gets one, even after a failure or an interrupt; only `status` prints none for a host with no run to show. `status --watch` prints another at each change. A usage error selects no hosts and prints no JSON. Fields that do not apply are omitted.")
 	w.code([]string{
 		`{"host":"ops@web-1","name":"install","run":"9f2c41d07a3be856","outcome":"started","state":"running","pid":4211,"method":"setsid","heartbeat_age_s":0}`,
 	})
@@ -35,7 +35,7 @@ func reference(w writer) {
 		{"`differs`", "From `run`: the parts in which the request differs from the job's last: `script`, `files`, `arguments`, `variables` or `settings`."},
 		{"`log_path`, `heartbeat_path`", "Files on the host."},
 		{"`reason`", "Why the run is in its state, if the state alone does not explain it."},
-		{"`log_tail`", "From `run`, `wait` and `logs -f`: the last 10 log lines of a run that ended without success or was not ready. `run` masks secrets in them, and the others leave them out if the run had any. From `status`: the lines that `--tail` asks for."},
+		{"`log_tail`", "From `run`, `wait` and `logs -f`: the last 10 log lines of a run that ended without success or was not ready. `run` masks secrets in them, and the others leave them out if the run had any. From `status`: the lines that `--tail` asks for, or with `--watch` the last, unless the run had secrets."},
 		{"`unchanged`", "`true` where `--missing-ok` or `--older-than` found nothing to stop or remove. Otherwise `rm --older-than` prints an object for each job that it removed."},
 		{"`outputs`", "An object of what the payload has written to `$CASTOFF_OUTPUT` so far, from `run`, `wait`, `logs`, `output` and `status NAME`. Its values are strings."},
 		{"`dir`, `files`, `bytes`", "From `fetch`: the host's folder on this machine, and how much was copied into it."},

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/castoff-cli/castoff/internal/cli/screen"
 	"github.com/castoff-cli/castoff/internal/work"
@@ -17,9 +18,30 @@ const maxNamesOfGood = 8
 
 // A fold is the hosts that had the same result.
 type fold struct {
+	foldKey
+	results []work.Result
+}
+
+type foldKey struct {
 	label, text string
 	tone        screen.Tone
-	results     []work.Result
+}
+
+// announce tells of a failure that would otherwise wait for the hosts that are still at work.
+// Of many alike, only the first few have their log lines, or if they are errors any line.
+func (r *Reporter) announce(result work.Result) string {
+	if !result.Failed() || result.Untried || cutShort(result) || len(r.results) == len(r.Hosts) || r.Shows != Lines && !r.Follow {
+		return ""
+	}
+	key, prefix := r.foldKeyOf(result), r.prefix(result.Index)
+	text := r.screen.Err.Paint(screen.Bad, strings.TrimSuffix(screen.PrefixLines(prefix, r.trouble(result)), "\n")) + "\n"
+	switch r.announced[key]++; {
+	case r.announced[key] <= maxSameMessage || r.Verbose:
+		return text + r.logTail(result, prefix)
+	case result.Err == nil:
+		return text
+	}
+	return ""
 }
 
 // printFolded prints a line for each kind of result, the worst last.
@@ -43,13 +65,17 @@ func (r *Reporter) printFolded() {
 		head := fmt.Sprintf("%*d %-*s", digits, len(f.results), labelWidth, f.label)
 		b.WriteString(r.screen.Out.Paint(f.tone, head) + "  " + screen.Escape(strings.Join(names, ", ")) + "\n")
 		first := f.results[0]
+		// The log lines of a few announced failures are still in sight.
+		inSight := r.announced[f.foldKey] == len(f.results) && r.failures <= maxSameMessage
 		if len(f.results) == 1 && first.Failed() {
 			f.text = r.trouble(first)
 		}
 		if f.text != "" {
 			b.WriteString(screen.PrefixLines(indent, f.text))
 		}
-		b.WriteString(r.logTail(first, indent+screen.Escape(r.Hosts[first.Index].Name)+" "))
+		if !inSight {
+			b.WriteString(r.logTail(first, indent+screen.Escape(r.Hosts[first.Index].Name)+" "))
+		}
 		if hint := r.foldHint(f); hint != "" {
 			b.WriteString(screen.PrefixLines(indent+"hint: ", hint))
 		}
@@ -57,25 +83,32 @@ func (r *Reporter) printFolded() {
 	r.screen.Print(b.String())
 }
 
+// Errors that differ only in the host's own address or run id are the same error.
+var address = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(\d{1,3}(\.\d{1,3}){3}|\[[0-9a-fA-F:.]+(%\w+)?\]|\bHOST)(:\d+)?`)
+})
+
+func (r *Reporter) foldKeyOf(result work.Result) foldKey {
+	text := r.trouble(result)
+	if result.Err != nil && !result.Untried {
+		text = address().ReplaceAllString(replaceWord(text, r.Hosts[result.Index].Address, "HOST"), "HOST")
+		text = replaceWord(text, lastRun(result).ID, "RUN")
+	} else if result.Removed != nil {
+		text = strings.Join(result.Removed, ", ")
+	} else if result.Report != nil {
+		text = strings.TrimPrefix(strings.Join(r.lines(result), "\n"), "ok: ")
+	}
+	return foldKey{r.label(result), text, r.tone(result)}
+}
+
 func (r *Reporter) folds() []*fold {
-	// Errors that differ only in the host's own address or run id are the same error.
-	address := regexp.MustCompile(`(\d{1,3}(\.\d{1,3}){3}|\[[0-9a-fA-F:.]+(%\w+)?\]|\bHOST)(:\d+)?`)
 	var folds []*fold
-	byKey := map[[3]string]*fold{}
+	byKey := map[foldKey]*fold{}
 	for _, result := range r.results {
-		text := r.trouble(result)
-		if result.Err != nil && !result.Untried {
-			text = address.ReplaceAllString(replaceWord(text, r.Hosts[result.Index].Address, "HOST"), "HOST")
-			text = replaceWord(text, lastRun(result).ID, "RUN")
-		} else if result.Removed != nil {
-			text = strings.Join(result.Removed, ", ")
-		} else if result.Report != nil {
-			text = strings.TrimPrefix(strings.Join(r.lines(result), "\n"), "ok: ")
-		}
-		f := &fold{label: r.label(result), text: text, tone: r.tone(result)}
-		key := [3]string{f.label, f.text, string(f.tone)}
+		key := r.foldKeyOf(result)
 		if byKey[key] == nil {
-			byKey[key], folds = f, append(folds, f)
+			byKey[key] = &fold{foldKey: key}
+			folds = append(folds, byKey[key])
 		}
 		byKey[key].results = append(byKey[key].results, result)
 	}

@@ -27,10 +27,16 @@ type Reporter struct {
 	mu       sync.Mutex
 	results  []work.Result
 	counts   map[string]int
-	watched  map[int]sighting
-	repeats  map[string]int
-	hinted   map[string]bool
-	warnings map[int]int
+	failures int
+	// begun has the hosts that are being worked on, and since when.
+	begun   map[int]time.Time
+	watched map[int]sighting
+	looks   map[int]work.Result
+	// announced counts the failures of each kind that have come while others were at work.
+	announced map[foldKey]int
+	repeats   map[string]int
+	hinted    map[string]bool
+	warnings  map[int]int
 }
 
 // A sighting is the latest news of a run that is being waited for.
@@ -42,6 +48,9 @@ type sighting struct {
 // waited is how long a queued run has waited by now.
 func (s sighting) waited() time.Duration { return s.Waited + time.Since(s.at) }
 
+// silent is how long the log has not grown by now. It needs OutputAge.
+func (s sighting) silent() time.Duration { return *s.OutputAge + time.Since(s.at) }
+
 // New returns a reporter that writes to a screen.
 func New(to *screen.Screen, c Command) *Reporter {
 	return &Reporter{
@@ -49,6 +58,7 @@ func New(to *screen.Screen, c Command) *Reporter {
 		folded: len(c.Hosts) > 1 && !c.JSON && !c.Previews && to.Out.Terminal && to.Err.Terminal,
 		counts: map[string]int{}, watched: map[int]sighting{}, repeats: map[string]int{},
 		hinted: map[string]bool{}, warnings: map[int]int{},
+		begun: map[int]time.Time{}, looks: map[int]work.Result{}, announced: map[foldKey]int{},
 	}
 }
 
@@ -78,6 +88,13 @@ func (r *Reporter) OnWarning(index int, text string) {
 		}
 	}
 	r.screen.Say(screen.PrefixLines(r.prefix(index)+"warning: ", text))
+}
+
+// OnBegin is told that a host's turn has come.
+func (r *Reporter) OnBegin(index int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.begun[index] = time.Now()
 }
 
 // OnRun tells of a run's way through its queue, and that a wait has begun.
@@ -121,15 +138,22 @@ func (r *Reporter) OnResults(results []work.Result) {
 	var messages strings.Builder
 	for _, result := range results {
 		delete(r.watched, result.Index)
-		r.counts[r.label(result)]++
+		delete(r.begun, result.Index)
+		if r.counts[r.label(result)]++; result.Failed() {
+			r.failures++
+		}
 		r.results = append(r.results, withoutOutputs(result))
 		told := false
 		switch {
+		case r.Watches:
+			r.showLook(result)
 		case r.JSON:
 			out = r.appendObjects(out, result)
 		case hasProbes(result) && (!r.Quiet || result.Failed()):
 			out = append(out, r.probeTable(result)...)
-		case r.folded || r.Shows != Lines:
+		case r.folded:
+			messages.WriteString(r.announce(result))
+		case r.Shows != Lines:
 		case r.Quiet && !result.Failed() && !r.Previews:
 		case r.alone() && result.Failed() && (r.Follow || result.Err != nil && result.Outcome == "" && result.Removed == nil && result.Preview == nil): // The complaint says it all.
 		case r.Follow:
@@ -203,7 +227,9 @@ func (r *Reporter) Finish() (code int) {
 	if r.Compares || r.Shows == Table && !r.History {
 		camps = r.disagreements()
 	}
-	if r.Shows == Table && !r.JSON {
+	if r.Watches && !r.JSON {
+		r.screen.Print(r.lastLook() + describeCamps("", camps))
+	} else if r.Shows == Table && !r.JSON {
 		r.screen.Print(r.statusTable(len(camps) > 0) + describeCamps("", camps))
 		if !r.Quiet && r.counts[r.Empty] == len(r.Hosts) {
 			r.screen.Say("castoff: " + r.Empty + "\n")

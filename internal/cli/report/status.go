@@ -58,7 +58,7 @@ func (r *Reporter) statusTable(commands bool) string {
 		return r.screen.Out.Paint(stateTone(launcher.State(cell)), cell)
 	}
 	if r.screen.Out.Terminal {
-		if room = r.screen.Out.Width(); !t.fits(room) {
+		if room, _ = r.screen.Out.Size(); !t.fits(room) {
 			for _, row := range rows {
 				row[runColumn] = row[runColumn][:min(shortID, len(row[runColumn]))]
 			}

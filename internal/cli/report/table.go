@@ -63,6 +63,21 @@ func (t *table) fits(room int) bool {
 	return room+gap >= 0
 }
 
+// squeeze cuts cells so that each row is one line of room columns. The last column gets what the others leave.
+func (t *table) squeeze(room int) {
+	widths := t.widths(min(maxPadding, room*2/5))
+	last := len(widths) - 1
+	for _, w := range widths[:last] {
+		room -= w + gap
+	}
+	widths[last] = room
+	for _, row := range t.rows {
+		for i, cell := range row {
+			row[i] = clip(cell, widths[i])
+		}
+	}
+}
+
 // text aligns the rows. Unless room is 0, no line is wider, and nothing is cut:
 // the cells that do not fit go below their row, each with its heading.
 func (t *table) text(room int) string {

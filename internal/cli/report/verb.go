@@ -31,6 +31,8 @@ type Verb struct {
 	Empty string
 	// History adds to a table when each run started, by whom, and its command.
 	History bool
+	// Watches says that a table's hosts are looked at again and again, through OnLook.
+	Watches bool
 	// Previews says that each host has a line of its own, with its place in Batches.
 	Previews bool
 	Batches  []int

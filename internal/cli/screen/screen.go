@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -25,7 +26,8 @@ type Screen struct {
 	ctx       context.Context
 	interrupt context.CancelCauseFunc
 	mu        sync.Mutex
-	shown     bool
+	// eraser removes the progress line or the board, while one is shown.
+	eraser atomic.Pointer[string]
 	// undo puts the terminal back while a question is open.
 	undo atomic.Pointer[func()]
 }
@@ -74,7 +76,7 @@ func (s *Screen) Say(text string) {
 	_ = s.Err.write([]byte(text))
 }
 
-// Progress replaces the progress line. An empty one removes it.
+// Progress replaces the progress line. An empty one removes it, or the board.
 func (s *Screen) Progress(line string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -82,28 +84,46 @@ func (s *Screen) Progress(line string) {
 		s.erase()
 		return
 	}
-	s.shown = true
+	s.eraser.Store(new("\r\x1b[K"))
 	_ = s.Err.write([]byte("\r" + line + "\x1b[K"))
 }
 
+// Board fills the terminal with text. It draws from the top of the alternate
+// screen, with wrapping off, so that a resize leaves nothing of an earlier text.
+func (s *Screen) Board(text string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	text = "\x1b[H" + strings.ReplaceAll(text, "\n", "\x1b[K\n") + "\x1b[J"
+	if s.eraser.Swap(new("\x1b[?7h\x1b[?1049l")) == nil {
+		text = "\x1b[?1049h\x1b[?7l" + text
+	}
+	_ = s.Err.write([]byte(text))
+}
+
 func (s *Screen) erase() {
-	if s.shown {
-		s.shown = false
-		_ = s.Err.write([]byte("\r\x1b[K"))
+	if eraser := s.eraser.Swap(nil); eraser != nil {
+		_ = s.Err.write([]byte(*eraser))
 	}
 }
 
-// Width is the terminal's, in columns.
-func (s *Screen) Width() int { return s.Err.Width() }
+// Abandon puts the terminal back for an exit that waits for nothing, not even a terminal that is stuck.
+func (s *Screen) Abandon() {
+	s.Restore()
+	if eraser := s.eraser.Swap(nil); eraser != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), stuckAfter)
+		defer cancel()
+		_, _ = Interruptibly(ctx, func() (int, error) { return io.WriteString(s.Err.w, *eraser) })
+	}
+}
 
-// Width is that of the stream's terminal, in columns.
-func (s *Stream) Width() int {
+// Size is that of the stream's terminal, in columns and rows.
+func (s *Stream) Size() (width, height int) {
 	if f, ok := s.w.(*os.File); ok {
-		if width, _, err := term.GetSize(int(f.Fd())); err == nil && width > 0 {
-			return width
+		if width, height, err := term.GetSize(int(f.Fd())); err == nil && width > 0 && height > 0 {
+			return width, height
 		}
 	}
-	return 80
+	return 80, 24
 }
 
 var errIncomplete = errors.New("the output is incomplete")

@@ -59,6 +59,13 @@ find_retained() {
 	[ "$runs" ]
 }
 
+# report_silence RUN says when its log last grew, if the call has just ticked.
+report_silence() {
+	if [ "$slept" = 0 ] && print_times "${1%/*}" "::$req_mark:: grew " -maxdepth 2 -path "./${1##*/}/log" && read_date; then
+		reply now "$result"
+	fi
+}
+
 # print_times FOLDER PREFIX TEST... prints "PREFIXTIME PATH" for each file there that
 # passes find's tests. Only where find cannot tell the time does a path reach a command line.
 print_times() (

@@ -18,6 +18,7 @@ verb_logs() {
 	[ "$req_follow" ] || return 0
 	while goes_on "$run"; do
 		sleep_and_tick 15
+		report_silence "$run"
 		send_log "$run"
 	done
 	send_log "$run"

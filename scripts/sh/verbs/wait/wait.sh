@@ -10,7 +10,10 @@ verb_wait() {
 	run=$result
 	start_watching "$run"
 	report "$run"
-	while goes_on "$run"; do sleep_and_tick 10; done
+	while goes_on "$run"; do
+		sleep_and_tick 10
+		report_silence "$run"
+	done
 	report "$run" tail
 }
 
