@@ -58,7 +58,10 @@ func TestInterruptAtRandomMomentsTellsTheTruth(t *testing.T) {
 			}
 		}
 		if strings.Contains(k.stdout.String(), "not_started") {
-			k.expect(&k.stderr, "the same command with --once")
+			k.expect(&k.stderr, "run the same command")
+		}
+		if strings.Contains(k.stdout.String(), `"outcome":"unknown"`) {
+			k.expect(&k.stderr, "--once=latest")
 		}
 	}
 	if t.Log(seen); seen["started"] < rounds || seen["not_started"] < rounds/2 {

@@ -7,43 +7,38 @@ cd "$(dirname "$0")/../.."
 
 work=$(mktemp -d)
 terminal() { tmux -S "$work/tmux" -f /dev/null "$@"; }
-trap 'terminal kill-server 2>/dev/null; rm -rf "$work"' EXIT
+stop_job() { HOME=$work "$work/castoff" stop -q -F "$work/.ssh/config" --job "$work/backfill.yml" --limit db07; }
+trap 'terminal kill-server 2>/dev/null || :; stop_job || :; rm -rf "$work"' EXIT
 trap 'exit 130' INT TERM
 
 CGO_ENABLED=0 go build -trimpath -o "$work/castoff" ./cmd/castoff
-cp examples/runbooks/upgrade.sh "$work"
+cp examples/runbooks/backfill.sh "$work"
+printf '%s\n' 'host: db[01:12]' 'script: backfill.sh' 'args: [2026-02]' 'wait: true' >"$work/backfill.yml"
 
 # Each host is a real sshd on this machine, with a home of its own. It talks over a pipe, so nothing listens.
-for number in 01 02 03 04 05 06 07 08 09 10 11 12; do mkdir "$work/web$number"; done
-touch "$work/web07/hold"
+for number in 01 02 03 04 05 06 07 08 09 10 11 12; do mkdir "$work/db$number"; done
+touch "$work/db04/full" "$work/db07/locked"
 mkdir "$work/.ssh"
 for key in host .ssh/id_ed25519; do ssh-keygen -q -t ed25519 -N '' -f "$work/$key"; done
 printf '%s\n' "HostKey $work/host" "AuthorizedKeysFile $work/.ssh/id_ed25519.pub" 'StrictModes no' >"$work/sshd_config"
 echo "ProxyCommand /usr/sbin/sshd -i -f $work/sshd_config -o SetEnv=HOME=$work/%h" >"$work/.ssh/config"
 [ "$(id -u)" != 0 ] || mkdir -p /run/sshd
 
-cat >"$work/session" <<'END'
-# show CODE COMMAND types the command, which must exit with that code.
+# show NAME PATTERN COMMAND starts the command in a terminal, and prints that once it shows the pattern.
 show() {
-	printf '\033[1m$ %s\033[0m\n' "$2"
-	eval "$2"
-	[ $? = "$1" ] || echo "$2" >>failed
-	echo
+	terminal new-session -d -s "$1" -x 88 -y 12 -c "$work" env HOME="$work" PATH="$work:$PATH" sh -c "$3"
+	tries=60
+	until terminal capture-pane -t "$1" -p | grep -q "$2"; do
+		[ $((tries -= 1)) -gt 0 ] || { echo "$3 never showed $2" >&2 && exit 1; }
+		sleep 1
+	done
+	printf '\033[1m$ %s\033[0m\n%s\n\n' "$3" "$(terminal capture-pane -t "$1" -e -p)"
 }
-show 1 "castoff run -H 'web[01:12]' --once --wait upgrade.sh 2.4"
-show 0 "castoff run -H web07 --name fix --wait -c 'rm hold'"
-show 0 "castoff run -H 'web[01:12]' --once --wait upgrade.sh 2.4"
-show 0 "castoff status -H 'web[06:08]' upgrade"
-tmux wait-for -S shown
-read -r _
-END
 unset SSH_AUTH_SOCK NO_COLOR
-terminal new-session -d -x 88 -y 50 -c "$work" env HOME="$work" PATH="$work:$PATH" sh session \; wait-for shown
-terminal capture-pane -e -p >"$work/screen"
-if [ -e "$work/failed" ]; then
-	cat "$work/screen" >&2
-	exit 1
-fi
+{
+	show run '11/12 .*db07 silent [1-9][0-9]s' 'castoff run --job backfill.yml'
+	show watch '10 succeeded' 'castoff status --job backfill.yml --watch'
+} >"$work/screen"
 
 "${PYTHON:-python3}" - "$work/screen" docs/images/fleet.svg <<'END'
 import io, pathlib, re, sys

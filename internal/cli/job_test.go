@@ -70,6 +70,7 @@ func TestAJobFilesErrorHasItsLine(t *testing.T) {
 		"limit: *web":           "not YAML",
 		"ready: port: 80":       "not YAML",
 		"ready: {port: 80}":     "takes no map",
+		"name:\u00a0up":         "no-break space",
 		"name:up":               "not YAML",
 		"\tname: up":            "not YAML",
 		`cwd: "C:\Users"`:       "not YAML",

@@ -84,6 +84,9 @@ func syntaxError(path, text string, err error) error {
 	if strings.HasPrefix(cause, "line ") {
 		_, cause, _ = strings.Cut(cause, ": ")
 	}
+	if strings.Contains(lines[good], "\u00a0") {
+		cause += "; the line has a no-break space"
+	}
 	return fault.Hintf(`write KEY: VALUE, and indent with spaces; put a value in single quotes if it has ": " or a backslash, or begins with * or @`,
 		"%s:%d: this is not YAML: %s", path, good+1, cause)
 }

@@ -27,7 +27,7 @@ func TestRunbooks(t *testing.T) {
 			t.Parallel()
 			d := newDesk(t)
 			d.dir = filepath.Join(d.root, "examples/runbooks")
-			text := typed(s)
+			text := typed(t, s)
 			for _, name := range []string{"web-1", "web-2", "web-3"} {
 				if strings.Contains(text, name) || strings.Contains(text, "hosts.ini") {
 					d.addHost(name)
@@ -55,7 +55,7 @@ func TestRunbooks(t *testing.T) {
 func TestEveryJobFlagHasARunbook(t *testing.T) {
 	var words []string
 	for _, s := range readPage(t, "runbooks.md") {
-		words = append(words, strings.Fields(typed(s))...)
+		words = append(words, strings.Fields(typed(t, s))...)
 	}
 	manual := read(t, filepath.Join(sandbox.Checkout(t), "docs/cli.md"))
 	for _, title := range []string{"run", "logs", "wait", "stop", "The job", "Startup checks", "Duplicates and queues", "Connection timeouts", "Fleet", "On the host"} {
@@ -96,9 +96,14 @@ func TestHello(t *testing.T) {
 	contains(t, d.run("sh examples/hello.sh"), "hello 12 of 12\ngoodbye\n")
 }
 
-func typed(s section) (text string) {
+// typed is a section's commands, with the keys of their job files as flags.
+func typed(t *testing.T, s section) (text string) {
 	for _, c := range s.commands {
 		text += c.line + "\n"
+		for _, found := range regexp.MustCompile(`--job (\S+)`).FindAllStringSubmatch(c.line, -1) {
+			job := read(t, filepath.Join(sandbox.Checkout(t), "examples", found[1]))
+			text += regexp.MustCompile(`(?m)^([a-z-]+):`).ReplaceAllString(job, "--$1")
+		}
 	}
 	return text
 }

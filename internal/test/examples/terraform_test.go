@@ -160,7 +160,7 @@ func TestPageQuotesTheExamples(t *testing.T) {
 			}
 		}
 		if len(s.commands) > 0 {
-			titles, commands = append(titles, s.title), append(commands, strings.Split(typed(s), "\n")...)
+			titles, commands = append(titles, s.title), append(commands, strings.Split(typed(t, s), "\n")...)
 		}
 	}
 	for line := range strings.Lines(examples) {

@@ -1,0 +1,4 @@
+host: web-1
+script: seed.sh
+once: true
+wait: true
