@@ -139,8 +139,8 @@ func (x *exchange) line(kind, text string) error {
 		if seconds, err := strconv.ParseUint(text, 10, 31); err == nil {
 			x.allow(x.patience + min(time.Duration(seconds)*time.Second, maxBusy))
 		}
-	case "place":
-		x.place(text)
+	case "place", "daemons":
+		x.addFacts(kind, strings.Fields(text))
 	case "send":
 		select {
 		case x.more <- struct{}{}:
@@ -156,19 +156,21 @@ func (x *exchange) line(kind, text string) error {
 	return nil
 }
 
-// place takes a run's place in its queue, which follows the blocks of a list.
-func (x *exchange) place(text string) {
+// addFacts takes a run's place in its queue, or the count of its daemons, which follow the blocks of a list.
+func (x *exchange) addFacts(kind string, w []string) {
 	if x.byName == nil {
 		x.byName = map[string]*protocol.Facts{}
 		for _, f := range x.runs {
 			x.byName[f.Name+" "+f.ID] = f
 		}
 	}
-	if w := strings.Fields(text); len(w) >= 5 {
-		if f := x.byName[w[0]+" "+w[1]]; f != nil {
-			f.Add("fact", "ahead "+w[2]+" "+w[3])
-			f.Add("fact", "now "+w[4])
-		}
+	switch f := x.byName[strings.Join(w[:min(len(w), 2)], " ")]; {
+	case f == nil:
+	case kind == "daemons" && len(w) >= 3:
+		f.Add("fact", "daemons "+w[2])
+	case kind == "place" && len(w) >= 5:
+		f.Add("fact", "ahead "+w[2]+" "+w[3])
+		f.Add("fact", "now "+w[4])
 	}
 }
 

@@ -106,6 +106,8 @@ type launching struct {
 	run     Run
 	ready   string
 	differs []string
+	// probe is the exit code and the last words of a --ready command that was never met.
+	probe string
 	// settled is set once the host has watched the payload for as long as was asked.
 	settled bool
 	// possible is set once an attempt may have started the payload unseen.
@@ -224,6 +226,8 @@ func (l *launching) newExchange() *exchange {
 			}
 		case "differs":
 			l.differs = strings.Fields(text)
+		case "probe":
+			l.probe = text
 		case "ready":
 			l.ready = text
 		}
@@ -277,6 +281,12 @@ func (l *launching) readiness() error {
 	left := "the job is left running"
 	if l.run.State.Ended() {
 		left = "the payload has ended, and anything that it started is left running"
+	}
+	if code, said, _ := strings.Cut(l.probe, " "); code != "" {
+		left += "; the command last exited with " + code
+		if said = strings.TrimSpace(l.host.launched.masker.Replace(said)); said != "" {
+			left += fmt.Sprintf(": %.500s", said)
+		}
 	}
 	hint := "read its log, allow more time with --start-timeout, or stop it"
 	if strings.HasPrefix(r.Ready, "log:") && !l.run.State.Ended() {

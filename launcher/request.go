@@ -16,7 +16,7 @@ type Request struct {
 	// Script is the text of a script, or a program, to send to the host.
 	Script []byte
 	// ScriptName is the script's file name. On Windows its extension decides
-	// what runs it.
+	// what runs it. If it is a path, Files below its folder keep their places beside the script.
 	ScriptName string
 	// Line is a line for sh, or on Windows for PowerShell.
 	Line string

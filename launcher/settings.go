@@ -25,6 +25,7 @@ func (r *Request) settings(usualSettle time.Duration) []protocol.Field {
 	}
 	return []protocol.Field{
 		protocol.Text("cwd", r.Cwd),
+		protocol.Flag("files_beside", r.Script != nil && (len(r.Files) > 0 || r.FS != nil)),
 		protocol.Flag("login", r.Login),
 		protocol.Flag("system", r.System),
 		protocol.Text("detach", r.Detach),

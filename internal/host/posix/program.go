@@ -15,6 +15,7 @@ import (
 var (
 	verbFolders = map[protocol.Verb]string{
 		protocol.Launch:  "launch supervise cleanup features/session",
+		protocol.Preview: "launch supervise cleanup features/session verbs/preview",
 		protocol.Inspect: "verbs verbs/status",
 		protocol.Wait:    "verbs verbs/wait",
 		protocol.Logs:    "verbs verbs/logs verbs/wait features/size",
@@ -28,24 +29,24 @@ var (
 	}
 	// A field brings its folders when it is not empty, "0" or "auto". The sh calls into them only under a test of that field.
 	fieldFolders = map[string]string{
-		"older_than": "cleanup",
-		"once":       "features/once",
-		"queues":     "features/queue",
-		"replaces":   "verbs/stop",
-		"stops":      "features/stop",
-		"ready":      "features/ready verbs/wait",
-		"time_limit": "features/limits",
-		"idle_limit": "features/limits features/size",
-		"log_limit":  "features/limits features/size",
-		"attempts":   "features/retries features/size",
-		"reboots":    "features/reboot features/hook",
-		"sudo":       "features/sudo",
-		"detach":     "features/detach",
-		"upload":     "features/upload features/size",
-		"login":      "features/command",
-		"program":    "features/command",
-		"cwd":        "features/command",
-		"special":    "features/command",
+		"files_beside": "features/files",
+		"once":         "features/once",
+		"queues":       "features/queue",
+		"replaces":     "features/replace verbs/stop cleanup",
+		"stops":        "features/stop",
+		"ready":        "features/ready verbs/wait",
+		"time_limit":   "features/limits",
+		"idle_limit":   "features/limits features/size",
+		"log_limit":    "features/limits features/size",
+		"attempts":     "features/retries features/size",
+		"reboots":      "features/reboot features/hook",
+		"sudo":         "features/sudo",
+		"detach":       "features/detach",
+		"upload":       "features/upload features/size",
+		"login":        "features/command",
+		"program":      "features/command",
+		"cwd":          "features/command",
+		"special":      "features/command",
 	}
 )
 

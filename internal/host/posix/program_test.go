@@ -30,7 +30,7 @@ var verbs = []protocol.Verb{
 var options = map[string][]string{
 	"sudo": {"", "1"}, "upload": {"", "1"}, "program": {"", "x"}, "login": {"", "1"}, "group": {"", "x"},
 	"client": {"", "1"}, "cwd": {"", "x"}, "once": {"", "1"}, "special": {"", "x"}, "time_limit": {"0", "1"},
-	"attempts": {"", "1"}, "reboots": {"", "1"}, "idle_limit": {"", "1"}, "log_limit": {"", "1"},
+	"attempts": {"", "1"}, "reboots": {"", "1"}, "idle_limit": {"", "1"}, "log_limit": {"", "1"}, "files_beside": {"", "1"},
 	"detach": {"auto", "nohup"}, "if_running": {"keep", "fail", "queue", "replace"}, "ready": {"", "file", "log", "port", "cmd"},
 }
 
@@ -59,11 +59,11 @@ func (v variant) files() (all, passed []string) {
 // values adds the fields that follow from the others.
 func (v variant) values() map[string]string {
 	c := &protocol.Call{Verb: v.verb, Name: "job"}
-	if v.verb == protocol.Launch {
+	if v.verb == protocol.Launch || v.verb == protocol.Preview {
 		c.Job = &protocol.Job{Settings: settings.With(v.req)}
 	}
 	all, values := valuesOf(fields(c, 0)), map[string]string{}
-	for _, name := range []string{"stops", "outputs", "replaces", "queues"} {
+	for _, name := range []string{"stops", "outputs", "replaces", "queues", "preview"} {
 		values[name] = all[name]
 	}
 	maps.Copy(values, v.req)
@@ -110,7 +110,7 @@ func variants() (all []variant) {
 		}
 	}
 	for _, key := range sorted(requests) {
-		all = append(all, variant{protocol.Launch, requests[key], false}, variant{protocol.Launch, requests[key], true})
+		all = append(all, variant{protocol.Launch, requests[key], false}, variant{protocol.Launch, requests[key], true}, variant{protocol.Preview, requests[key], false})
 	}
 	return all
 }
@@ -168,11 +168,12 @@ func TestEveryFunctionThatIsCalledIsSentAndNoOtherFolder(t *testing.T) {
 		if v.verb == protocol.Launch {
 			maps.Copy(used, follow(passed, "supervise"))
 		}
-		if values["reboots"] != "" {
+		if v.verb == protocol.Launch && values["reboots"] != "" {
 			maps.Copy(used, follow(passed, "resume_run", "serve_root"))
 		}
 		for _, file := range all {
-			if !used[path.Dir(file)] {
+			// A preview gets what the launch would, and stops short of most of it.
+			if !used[path.Dir(file)] && v.verb != protocol.Preview {
 				t.Fatalf("%v: %s is sent, and nothing in it is called", v, path.Dir(file))
 			}
 		}
@@ -187,7 +188,7 @@ func TestEveryFunctionThatIsCalledIsSentAndNoOtherFolder(t *testing.T) {
 }
 
 // environment is what the program may read of the login's variables, or set for others.
-var environment = regexp.MustCompile(`^([0-9@*#?$!_]|IFS|PATH|LC_ALL|TZ|HOME|SUDO_(USER|UID|GID)|SYSTEMCTL_SKIP_AUTO_SOFT_REBOOT|PWD|BASH_VERSION|[KZ]?SH_VERSION|SHELL|XDG_RUNTIME_DIR|PERL_BADLANG|CASTOFF_[A-Z_]+|` +
+var environment = regexp.MustCompile(`^([0-9@*#?$!_]|IFS|PATH|LC_ALL|TZ|HOME|USER|LOGNAME|SUDO_(USER|UID|GID)|SYSTEMCTL_SKIP_AUTO_SOFT_REBOOT|PWD|BASH_VERSION|[KZ]?SH_VERSION|SHELL|XDG_RUNTIME_DIR|PERL_BADLANG|CASTOFF_[A-Z_]+|` +
 	`[0-9]+|castoff_(program|launcher|request|password|variables|name))$`)
 
 // variableFaults holds the functions to their declarations. A local must also be left alone by all
@@ -305,9 +306,9 @@ func shellCheck(t *testing.T, texts map[string]string, programs ...variant) (str
 		// Another folder's variables are empty.
 		text := strings.Join(sorted(declared()), "='' ") + "=''\ncastoff_program='' castoff_launcher='' castoff_request='' castoff_password='' castoff_variables=''\n"
 		request := v.request()
-		if v.standalone {
-			request = append(request, variant{verb: protocol.Launch}.request()...)
-		}
+		// Shared folders test the fields of other calls.
+		request = append(request, variant{verb: protocol.Launch}.request()...)
+		request = append(request, variant{verb: protocol.Stop}.request()...)
 		for _, f := range request {
 			text += "req_" + f.Name + "=''\n"
 		}
@@ -333,6 +334,7 @@ func TestShellCheck(t *testing.T) {
 		programs = append(programs, variant{verb: verb, req: map[string]string{"sudo": "1"}})
 	}
 	programs = append(programs, variant{verb: protocol.Remove, req: map[string]string{"sudo": "1", "older_than": "1"}})
+	programs = append(programs, variant{verb: protocol.Preview})
 	programs = append(programs, entrances...)
 	for i, ready := range []string{"file", "port", "cmd", "log"} {
 		req := map[string]string{}

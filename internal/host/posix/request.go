@@ -30,7 +30,10 @@ func fields(c *protocol.Call, upload int) []protocol.Field {
 			}
 		}
 	}
+	inProc, inList := portPatterns(c.Job)
 	request := append(c.Fields(),
+		protocol.Text("port_in_proc", inProc), protocol.Text("port_in_list", inList),
+		protocol.Flag("preview", c.Verb == protocol.Preview),
 		protocol.Field{Name: "special", List: special},
 		protocol.Field{Name: "cure", Value: cureForLogout(c)},
 		protocol.Field{Name: "mark", Value: c.Mark},

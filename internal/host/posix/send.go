@@ -18,7 +18,7 @@ func Send(ctx context.Context, conn transport.Conn, c *protocol.Call, more <-cha
 	in := &input{ctx: ctx, call: c, more: more}
 	var files string
 	switch {
-	case c.Job == nil:
+	case c.Verb != protocol.Launch:
 	case c.As != "" && c.Terminal:
 		files, _ = manifest(c.Job, 1<<30, quote) // Behind sudo, the terminal is another one.
 	default:

@@ -16,7 +16,7 @@ import (
 // and the Korn shells write a here-document to a file in /tmp.
 func shellFaults(t *testing.T, texts map[string]string) (faults []string) {
 	// The variables in these functions' here-documents hold no secret, or go through a pipe in such shells.
-	documents := map[string]string{"feed": "fed", "load_record": "last_record", "become_login": "1"}
+	documents := map[string]string{"feed": "fed", "parse_text": "1", "become_login": "1"}
 	for _, functions := range functionsOf(t, texts) {
 		for name, body := range functions {
 			syntax.Walk(body, func(node syntax.Node) bool {

@@ -16,7 +16,7 @@ import (
 func Standalone(c *protocol.Call) ([]byte, error) {
 	files, _ := manifest(c.Job, 1<<30, quoteASCII)
 	request := fields(c, 0)
-	if key := c.Job.Key(); key != "" {
+	if key := c.Job.Key(); !slices.ContainsFunc(c.Job.Env, func(v protocol.Variable) bool { return v.FromHost }) {
 		// No variable is bare, so the host need not work the key out.
 		for i, f := range request {
 			if value, ok := map[string]string{"hash": "", "key": key}[f.Name]; ok {
@@ -24,7 +24,8 @@ func Standalone(c *protocol.Call) ([]byte, error) {
 			}
 		}
 	}
-	code, err := shrunkProgram(c.Verb, request, "main", "verb_launch", "append_file", "make_folders", "make_executable", "reply")
+	steps := slices.DeleteFunc([]string{"append_file", "make_folders", "make_executable"}, func(step string) bool { return !strings.Contains(files, step) })
+	code, err := shrunkProgram(c.Verb, request, append(steps, "main", "verb_launch", "reply")...)
 	text := "{\n" + code + files + begin(c.Verb) + "}\n"
 	if err == nil && c.As != "" {
 		text, err = wrapAs(*c, text)
@@ -50,8 +51,11 @@ func shrunkProgram(verb protocol.Verb, request []protocol.Field, outside ...stri
 			known["req_"+name] = value
 		}
 	}
-	if values["reboots"] == "" {
-		known["vault"] = "" // Only --reboots makes one.
+	// Only the code of that field sets each of these.
+	for name, field := range map[string]string{"vault": "reboots", "timekeeper": "stops", "shutdown_ahead": "queues"} {
+		if values[field] == "" {
+			known[name] = ""
+		}
 	}
 	whole := assemble(selectFiles(verb, values, true)...)
 	code, names, err := shrink.Program{Text: whole, Known: known, Outside: append(outside, "shelter"), Variables: variablesOf(whole)}.Shrink()

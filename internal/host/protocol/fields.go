@@ -39,7 +39,7 @@ func (c *Call) Fields() []Field {
 	case Inspect:
 		return append(fields, Flag("all", c.All), Flag("ages", c.Ages), Number("tail", c.Tail), Text("tail_of", strings.Join(c.TailOf, " ")))
 	case Stop:
-		return append(fields, Flag("daemons", c.Daemons))
+		return append(fields, Flag("daemons", c.Daemons || c.Run != ""))
 	case Remove:
 		// In seconds, since a year in hundredths is more than mksh can count.
 		age := Text("older_than", "")

@@ -98,11 +98,12 @@ func (e evidence) judgeCalm() []string {
 
 func (e evidence) judgeCall(v *verdict, r report) {
 	if errors.Is(r.Err, launcher.ErrNoJob) {
-		removed := e.removes && len(r.After.alive()) == 0 && (r.Exposure == spared || !r.After.Kept)
+		removed := e.removes && (e.spares || len(r.After.alive()) == 0) && (r.Exposure == spared || !r.After.Kept)
 		v.fail(len(r.Before.Payloads) > e.strangers && !removed, "%s denied that the job exists", r.Verb)
 	} else {
 		v.fail(r.Verb == "status" && r.Exposure == spared && r.Err != nil, "status fails even without the fault")
 	}
+	v.fail(e.spares && len(r.After.alive()) < len(r.Before.alive()), "%s ended a run's product", r.Verb)
 	switch {
 	case r.Verb == "logs" && len(r.After.Payloads) > 0:
 		want := r.After.Payloads[len(r.After.Payloads)-1].Said
@@ -119,7 +120,7 @@ func (e evidence) judgeCall(v *verdict, r report) {
 		v.fail(!admitted && (!strings.HasPrefix(want, got) || whole && got != want), "logs printed %q of %q", r.Output, want)
 	case r.Err != nil:
 	case r.Verb == "stop" || r.Verb == "rm":
-		v.fail(r.After.alive() != nil, "%s %s", r.Verb, leftAlive)
+		v.fail(r.After.alive() != nil && (r.Verb == "stop" || !e.spares), "%s %s", r.Verb, leftAlive)
 		v.fail(r.Verb == "rm" && r.After.Kept, "rm succeeded, and left the job's folder")
 		v.fail(slices.ContainsFunc(r.Runs, func(run launcher.Run) bool { return !run.State.Ended() }), "stop succeeded with a run that has not ended")
 	}

@@ -18,6 +18,8 @@ type scene struct {
 	err error
 	// stops and removes say that the scene may do that to the earlier run.
 	stops, removes bool
+	// spares says that the earlier run has left a product, which nothing may end.
+	spares bool
 	// strangers counts the earlier runs that are another job's.
 	strangers int
 }
@@ -42,6 +44,7 @@ func steps(words string, options ...func(*launcher.Request)) launcher.Request {
 }
 
 func once(r *launcher.Request)       { r.Once = true }
+func service(r *launcher.Request)    { r.Ready = "cmd:true" }
 func queue(r *launcher.Request)      { r.IfRunning = launcher.Queue }
 func replace(r *launcher.Request)    { r.IfRunning = launcher.Replace }
 func longSettle(r *launcher.Request) { r.Settle = 30 * time.Second }
@@ -72,19 +75,18 @@ func unready(condition string) scene {
 
 func logs(o launcher.LogOptions) scene { return scene{act: func(s *stage) { s.logs(exposed, job, o) }} }
 
-func (s scene) after(earlier launcher.Request) scene {
-	s.before = func(s *stage) { s.start(earlier) }
+func (s scene) after(earlier ...launcher.Request) scene {
+	s.before = func(s *stage) {
+		for _, r := range earlier {
+			s.start(r)
+		}
+	}
 	return s
 }
 
 // afterSeveral has several runs end, which a stop sweeps together.
 func (s scene) afterSeveral(earlier launcher.Request) scene {
-	s.before = func(s *stage) {
-		for range 4 {
-			s.start(earlier)
-		}
-	}
-	return s
+	return s.after(earlier, earlier, earlier, earlier)
 }
 
 // behindQueue has two runs wait behind one at its gate.
@@ -105,6 +107,7 @@ func (s scene) besideGroup() scene {
 
 func (s scene) doing(act func(*stage)) scene { s.act = act; return s }
 func (s scene) giving(err error) scene       { s.err = err; return s }
+func (s scene) sparing() scene               { s.spares = true; return s }
 func (s scene) stopping() scene              { s.stops = true; return s }
 
 var (
@@ -122,6 +125,8 @@ var scenes = map[string]scene{
 	"run-once-skip":   run(launcher.OutcomeSkipped, steps("talk", once)).after(steps("talk", once)),
 	"run-once-failed": started(steps("fail-first", once)).after(steps("fail-first", once)),
 	"run-once-other":  started(steps("talk talk", once)).after(steps("talk", once)),
+	"run-once-stale":  run(launcher.OutcomeRefused, steps("talk", once)).after(steps("talk", once), steps("talk talk")).giving(launcher.ErrRefused),
+	"run-service":     run(launcher.OutcomeRefused, steps("talk")).after(steps("daemon", service)).giving(launcher.ErrRefused),
 	"run-kept":        run(launcher.OutcomeKept, steps("gate")).after(steps("gate")),
 	"run-rival":       run(launcher.OutcomeRefused, steps("talk")).after(steps("gate")).giving(launcher.ErrRefused),
 	"run-replace":     started(steps("talk", replace)).after(tree).stopping(),
@@ -162,9 +167,11 @@ var scenes = map[string]scene{
 	"logs-follow":  logs(launcher.LogOptions{Follow: true}).after(steps("talk gate pause talk")),
 
 	"stop-live":     stop.after(tree),
-	"stop-leftover": stop.after(steps("daemon")),
-	"stop-several":  stop.afterSeveral(steps("beside daemon")),
+	"stop-leftover": stop.after(steps("daemon", service)),
+	"stop-product":  stop.after(steps("daemon")).giving(launcher.ErrRefused).sparing(),
+	"stop-several":  stop.afterSeveral(steps("beside daemon fail")),
 	"rm-live":       remove.after(steps("gate")).giving(launcher.ErrRefused),
-	"rm-leftover":   remove.after(steps("daemon")).giving(launcher.ErrRefused),
+	"rm-leftover":   remove.after(steps("daemon", service)).giving(launcher.ErrRefused),
+	"rm-product":    remove.after(steps("daemon")).sparing(),
 	"rm-ended":      remove.after(steps("talk")),
 }

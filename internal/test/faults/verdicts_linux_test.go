@@ -51,6 +51,8 @@ func TestJudge(t *testing.T) {
 		{"denied that the job exists", "status-live", report{Verb: "status", Err: launcher.ErrNoJob, Before: live}, live},
 		{"logs printed", "logs", report{Verb: "logs", Runs: as(launcher.Succeeded)}, good},
 		{leftAlive, "stop-live", report{Verb: "stop"}, live},
+		{leftAlive, "stop-product", report{Verb: "stop"}, live},
+		{"ended a run's product", "rm-product", report{Verb: "rm", Err: broke, Before: live}, good},
 		{"left the job's folder", "rm-ended", report{Verb: "rm"}, good},
 		{"wait hung", "wait", report{Verb: "wait", Err: broke, Hung: true}, live},
 	} {

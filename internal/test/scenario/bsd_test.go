@@ -79,7 +79,7 @@ func TestDaemonWhoseEnvironmentIsHidden(t *testing.T) {
 		"sysctl": `[ "$2" = kern.bootsessionuuid ] && echo 6A1F0C52-93B7`,
 		"lsof":   `[ ! -e "$HOME/broken" ] && exec ` + need.Program(t, "unshare") + ` --mount-proc ` + need.Program(t, "lsof") + ` "$@"`,
 	})
-	r := u.finish("a", perlDaemon).gives(0, "state=succeeded")
+	r := u.finish("a", perlDaemon, "--ready", "cmd:true").gives(0, "state=succeeded")
 	u.awaitFile("daemon.pid")
 	if record := u.read(u.recordOf(r)); !strings.Contains(record, " 6A1F0C52-93B7/ .") {
 		t.Errorf("sysctl was not found:\n%s", record)

@@ -112,7 +112,7 @@ func queueOutlivesSupervisors(u *user) {
 }
 
 func pruning(u *user) {
-	once := func() *call { return u.finish("job", "echo began >>once.began", "--once") }
+	once := func() *call { return u.finish("job", "echo began >>once.began", "--once=ever") }
 	once().gives(0, "outcome=started")
 	keeper := u.run("--wait", "-n", "job", "-c", u.leaveDaemon()).gives(0, "state=succeeded")
 	var runs []row
@@ -139,7 +139,7 @@ func pruning(u *user) {
 	u.castoff("logs", "job").exits(0).prints("12\n")
 	u.json("status", "job", "--run", keeper.id()).gives(0, "state=succeeded")
 	u.living("left")
-	u.castoff("stop", "job").exits(0)
+	u.castoff("stop", "job", "--daemons").exits(0)
 	u.living()
 
 	// --once remembers until rm, however old the run.

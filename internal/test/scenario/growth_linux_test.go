@@ -99,7 +99,7 @@ func manyLeftovers(u *user) {
 		u.awaitFile(role + ".pid")
 	}
 	u.living("bystander", "plain", "hidden", "polite", "deaf", "live")
-	u.json("stop", "hold", "--grace", "3s").exits(0).lists(append(want, "state=stopped run="+live.id())...)
+	u.json("stop", "hold", "--daemons", "--grace", "3s").exits(0).lists(append(want, "state=stopped run="+live.id())...)
 	u.living("bystander")
 	u.awaitFile("asked")
 	u.json("stop", "hold").gives(0, "run="+live.id())

@@ -100,14 +100,6 @@ func (u *user) leaveDaemon() string {
 		`Start-Process cmd.exe '/c ping -n 600 127.0.0.1 >left.pid' -NoNewWindow; while (-not (Test-Path left.pid)) { Start-Sleep 1 }; 'ok'`)
 }
 
-func daemon(u *user) {
-	u.castoff("run", "--follow", "-n", "boot", "-c", u.leaveDaemon()).exits(0).prints("ok\n")
-	u.json("rm", "boot").gives(125, "error")
-	u.living("left")
-	u.json("stop", "boot").gives(0, "state=succeeded exit_code=0")
-	u.living()
-}
-
 func timeLimit(u *user) {
 	// The limit must leave a busy host the time to start the child.
 	limit := u.pick("3s", "20s")

@@ -78,7 +78,7 @@ func TestStopWithABrokenTool(t *testing.T) {
 			t.Run(tool+" "+name, func(t *testing.T) {
 				t.Parallel()
 				u := newLogin(t, goHost(t, withStandIns(t, login{machine: ":"}, `[ ! -e "$HOME/broken" ] || `+fault, tool)))
-				u.run("--wait", "-n", "ended", "-c", detachedSleeper("leftover")).gives(0, "state=succeeded")
+				u.run("--wait", "-n", "ended", "-c", detachedSleeper("leftover")+"; exit 3").gives(3, "state=failed")
 				u.run("-n", "live", "-c", detachedSleeper("daemon")+"; echo $$ >payload.pid; exec sleep 600").gives(0, "state=running")
 				u.awaitFile("leftover.pid")
 				u.awaitFile("daemon.pid")

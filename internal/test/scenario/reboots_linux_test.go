@@ -50,7 +50,7 @@ func TestReboots(t *testing.T) {
 	}{
 		{"refusals", rebootRefusals}, {"stages", rebootStages}, {"trusts only root", rebootTrustsOnlyRoot},
 		{"no reboot", rebootThatDoesNotCome}, {"ends", rebootEnds}, {"unasked", rebootUnasked}, {"local", rebootLocally},
-		{"stop after the boot", rebootThenStop},
+		{"stop after the boot", rebootThenStop}, {"files and outputs", rebootWithFiles},
 		{"limits", rebootWithLimits}, {"late heartbeat", rebootWithLateHeartbeat},
 	} {
 		if !t.Run(c.name, func(t *testing.T) {
@@ -77,6 +77,14 @@ func rebootRefusals(s systemdHost, u *user) {
 	u.ask("install -o sudoer /bin/true own")
 	u.run("--reboots", "1", "--exec", "./own").gives(125, "outcome=refused error~own")
 	u.run("--reboots", "1", "--wait", "--exec", "true").gives(0, "state=succeeded stage=1")
+}
+
+// rebootWithFiles has stages that read a file beside their script, and leave their output without a newline.
+func rebootWithFiles(s systemdHost, u *user) {
+	script := u.save("files.sh", `printf %s "stage$CASTOFF_STAGE=$(cat "$(dirname "$0")/lib/word")" >>"$CASTOFF_OUTPUT"; [ "$CASTOFF_STAGE" = 2 ] || exit 194`)
+	job := u.run("--reboots", "1", "--wait", "--file", u.save("lib/word", "found"), script)
+	s.comeBack(u.T)
+	u.hasOutputs(job.gives(0, "state=succeeded stage=2"), map[string]any{"stage1": "found", "stage2": "found"})
 }
 
 func rebootStages(s systemdHost, u *user) {

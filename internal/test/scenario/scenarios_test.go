@@ -39,7 +39,7 @@ var scenarios = []scenario{
 	{"payload-kinds", payloadKinds, everyUnix, "ssh", shared},
 	{"encodings", encodings, everyUnix, "winrm", shared},
 	{"stop-tree", stopTree, everyUnix, "ssh", shared},
-	{"daemon", daemon, everyUnix, "winrm", shared},
+	{"daemon", daemon, everyUnix, "", shared},
 	{"time-limit", timeLimit, everyUnix, "winrm", shared},
 	{"idle-limit", idleLimit, "go-ssh busybox no-proc", "ssh", shared},
 	{"log-limit", logLimit, "go-ssh busybox bash no-proc", "winrm", shared},
@@ -81,6 +81,19 @@ var scenarios = []scenario{
 	{"retries", retries, "go-ssh no-proc", "winrm", shared},
 	{"pauses", pauses, "go-ssh", "ssh", shared},
 	{"later-attempt", laterAttempt, "go-ssh", "winrm", shared},
+	{"attempts-stay-apart", attemptsStayApart, "go-ssh busybox no-proc", "", shared},
+
+	{"rollback", rollback, "go-ssh busybox", "", shared},
+	{"once-after-rm", onceAfterRemoval, "go-ssh", "", alone},
+	{"cancelled-is-not-latest", cancelledIsNotLatest, "go-ssh", "", alone},
+	{"different-request", differentRequest, "go-ssh", "", shared},
+	{"service", service, everyUnix, "", shared},
+	{"port-of-another", portOfAnother, "go-ssh busybox", "", shared},
+	{"ready-command-fails", readyCommandFails, "go-ssh busybox bash no-proc", "", shared},
+	{"old-results-go", oldResultsGo, "go-ssh", "", alone},
+	{"files-beside", filesBeside, "local go-ssh busybox", "", shared},
+	{"launcher-with-secret", launcherWithSecret, "go-ssh", "", shared},
+	{"dry-run", dryRun, "go-ssh busybox bash", "", alone},
 }
 
 func TestScenarios(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 
 // A situation is what a second run finds: the first columns of the table in docs/protocol.md.
 type situation struct {
-	live                string
-	succeeded, canStart bool
+	live, succeeded string
+	canStart        bool
 }
 
 // A cell is what a launch with these flags must do.
@@ -39,19 +39,19 @@ func secondRuns(t *testing.T) (rows []scenario) {
 		t.Fatal("docs/protocol.md has no table for a second run")
 	}
 	for _, words := range table[1:] {
-		if len(words) != len(table[0]) || !slices.Contains([]string{"none", "same", "same, stopping", "another"}, words[0]) ||
-			slices.ContainsFunc(words[1:3], func(word string) bool { return word != "yes" && word != "no" }) ||
+		if len(words) != len(table[0]) || !slices.Contains([]string{"none", "same", "same, stopping", "same, then another", "another"}, words[0]) ||
+			!slices.Contains([]string{"no", "latest", "earlier"}, words[1]) || words[2] != "yes" && words[2] != "no" ||
 			slices.ContainsFunc(words[3:], func(word string) bool { return !slices.Contains(byHarm, word) }) {
 			t.Fatalf("cannot play the row %q", words)
 		}
-		s := situation{live: words[0], succeeded: words[1] == "yes", canStart: words[2] == "yes"}
+		s := situation{live: words[0], succeeded: words[1], canStart: words[2] == "yes"}
 		var cells []cell
 		for i := 3; i < len(words); i++ {
 			cells = append(cells, cell{strings.Fields("--if-running " + table[0][i]), words[i]})
 		}
 		slices.SortStableFunc(cells, func(a, b cell) int { return slices.Index(byHarm, a.want) - slices.Index(byHarm, b.want) })
-		name := "second-run-" + strings.ReplaceAll(strings.Join(words[:3], "-"), ", ", "-")
-		rows = append(rows, scenario{name: name, unix: "go-ssh", windows: "ssh", play: func(u *user) { s.play(u, cells) }})
+		name := "second-run-" + strings.NewReplacer(", ", "-", " ", "-").Replace(strings.Join(words[:3], "-"))
+		rows = append(rows, scenario{name: name, unix: "go-ssh", windows: "", play: func(u *user) { s.play(u, cells) }})
 	}
 	return rows
 }
@@ -60,20 +60,21 @@ func (s situation) play(u *user, cells []cell) {
 	j := s.arrange(u)
 	for i, c := range cells {
 		j.try(c)
-		if spent := c.want == "replaced" || c.want == "started" && !s.succeeded; spent && i < len(cells)-1 {
+		if spent := c.want == "replaced" || c.want == "started" && s.succeeded != "latest"; spent && i < len(cells)-1 {
 			j = s.arrange(newUser(u.T, u.host))
 		}
 	}
 	if j.live != nil {
-		j.json("stop", "step", "--grace", "0s").gives(0, "state=stopped")
+		j.json("stop", "step", "--grace", "0s").exits(0).says(`"state":"stopped"`)
 	}
 }
 
 // A stepJob's payload is on the host. It ends at once, unless it finds a script to go on with.
 type stepJob struct {
 	*user
-	live, succeeded row
-	starts          int
+	// later is the newest run, if that is neither of the others.
+	live, succeeded, later row
+	starts                 int
 }
 
 func (j *stepJob) launch(argument string, flags ...string) *call {
@@ -86,12 +87,17 @@ func (s situation) arrange(u *user) *stepJob {
 	u.write(u.pick("step.sh", "step.cmd"), u.pick(
 		"#!/bin/sh\necho began >>step.began\n[ -e next.sh ] || exit 0\nmv next.sh now.sh\n. ./now.sh\n",
 		"@echo began>>step.began\r\n@if not exist next.cmd exit /b 0\r\n@ren next.cmd now.cmd\r\n@now.cmd\r\n"))
-	if s.succeeded {
+	if s.succeeded != "no" {
 		j.succeeded = j.launch("same", "--settle", "10m").gives(0, "outcome=started state=succeeded")
 		j.starts++
 	}
+	if s.succeeded == "earlier" && s.live == "none" {
+		j.later = j.launch("another", "--settle", "10m").gives(0, "outcome=started state=succeeded")
+		j.starts++
+	}
 	if s.live != "none" {
-		argument, stopping := strings.CutSuffix(s.live, ", stopping")
+		argument, more, _ := strings.Cut(s.live, ", ")
+		stopping := more == "stopping"
 		stay := u.pick("echo held >held; exec sleep 600", "@echo held>held\r\n@ping -n 600 127.0.0.1")
 		if stopping {
 			// Neither ends when it is asked to.
@@ -101,6 +107,9 @@ func (s situation) arrange(u *user) *stepJob {
 		j.live = j.launch(argument).gives(0, "outcome=started state=running")
 		j.starts++
 		u.awaitFile("held")
+		if more == "then another" {
+			j.later = j.launch("another", "--if-running", "queue").gives(0, "outcome=queued")
+		}
 		if stopping {
 			u.castoff("stop", "step", "--run", j.live.id(), "--grace", "10m")
 			sandbox.Until(u, "the stop to begin", func() bool { return j.hasLine(j.live, "stop") })
@@ -117,20 +126,24 @@ func (u *user) hasLine(r row, kind string) bool {
 	return strings.Contains(u.read(u.recordOf(r)), "\n"+kind+" ")
 }
 
-// try plays a cell. A run that is queued is cancelled again.
+var foreseen = map[string]string{"refused": "refuse", "kept": "keep", "skipped": "skip", "queued": "queue", "started": "start", "replaced": "replace"}
+
+// try plays a cell, after a dry run of it. A run that is queued is cancelled again.
 func (j *stepJob) try(c cell) {
+	j.foresees("would="+foreseen[c.want], func() *call { return j.launch("same", append(c.flags, "--dry-run")...) })
 	switch c.want {
 	case "refused":
 		launch := j.launch("same", c.flags...)
-		if cause := launch.gives(125, "outcome=refused").get("error"); !strings.Contains(cause, j.pick("step.sh", "step.cmd")) && (j.live == nil || !strings.Contains(cause, j.live.id())) {
-			launch.fatal("the error names neither the live run nor the program")
+		cause := launch.gives(125, "outcome=refused").get("error")
+		if !slices.ContainsFunc([]string{j.pick("step.sh", "step.cmd"), j.live.id(), j.later.id()}, func(name string) bool { return name != "" && strings.Contains(cause, name) }) {
+			launch.fatal("the error names neither the other run nor the program")
 		}
 	case "kept":
 		j.launch("same", c.flags...).gives(0, "outcome=kept state=running run="+j.live.id())
 	case "skipped":
 		j.launch("same", c.flags...).gives(0, "outcome=skipped state=succeeded run="+j.succeeded.id())
 	case "queued":
-		id := j.launch("same", c.flags...).gives(0, "outcome=queued state=queued position=1").id()
+		id := j.launch("same", c.flags...).gives(0, "outcome=queued state=queued position="+map[bool]string{true: "1", false: "2"}[j.later == nil]).id()
 		j.json("stop", "step", "--run", id).gives(0, "state=stopped pid= run="+id)
 	case "started", "replaced":
 		j.launch("same", append(c.flags, "--settle", "10m")...).gives(0, "outcome=started state=succeeded")

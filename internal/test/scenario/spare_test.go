@@ -48,7 +48,7 @@ func TestStopSparesTheServerThatItCameThrough(t *testing.T) {
 			}
 			u.living(append(others, "child", "daemon")...)
 
-			stop := u.castoff("stop", "job").exits(0)
+			stop := u.castoff("stop", "job", "--daemons").exits(0)
 			u.living(others...)
 			stop.says("spared", "sshd")
 			u.castoff("rm", "job").exits(0)

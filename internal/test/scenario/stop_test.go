@@ -58,7 +58,7 @@ func TestStopFindsEveryKindOfChild(t *testing.T) {
 				u.awaitFile(role + ".pid")
 			}
 			u.living(append(roles, "other", "bystander")...)
-			u.castoff("stop", "slippery").exits(0)
+			u.castoff("stop", "slippery", "--daemons").exits(0)
 			u.living("other", "bystander")
 		})
 	}
@@ -87,7 +87,7 @@ func stopHopper(t *testing.T, ended bool) {
 	}
 	u.run("-n", "hopper", "-c", "sh ./hop 1; "+last).gives(0, "outcome=started")
 	sandbox.Until(t, "twenty generations", func() bool { return strings.Count(u.read("hops"), "\n") > 20 })
-	u.json("stop", "hopper", "--grace", "1s").gives(0, state)
+	u.json("stop", "hopper", "--daemons", "--grace", "1s").gives(0, state)
 	hops := u.read("hops")
 	if left := u.ask(`ps -A -o stat= -o args= | grep -E '^[^Z].* (\./ho[p] |slee[p] 600$|slee[p] 0.02$)'; :`); left != "" {
 		t.Errorf("left after stop:\n%s", left)

@@ -42,6 +42,22 @@ func TestSudoRefusals(t *testing.T) {
 		}
 	}
 
+	t.Run("a rule for one program", func(t *testing.T) {
+		s.must(t, `useradd -m narrow; echo narrow:`+password+` | chpasswd; echo 'narrow ALL=(root) NOPASSWD: /usr/bin/id' >/etc/sudoers.d/narrow`)
+		const run = " HOME=/home/narrow setpriv --init-groups --reuid narrow --regid narrow castoff run --local --detach setsid --follow "
+		for _, typed := range []string{"", password} {
+			output, err := s.Run("cd /; CASTOFF_SUDO_PASSWORD=" + typed + run + "--sudo --exec /usr/bin/id -u")
+			_, ending, found := strings.Cut(output, "end the command with: ")
+			if err == nil || !found || !strings.Contains(output, "--sudo needs the right to run sh") {
+				t.Fatalf("got %v, %s", err, output)
+			}
+			ending, _, _ = strings.Cut(ending, "\n")
+			if output := s.must(t, "cd /;"+run+ending); !strings.Contains("\n"+output+"\n", "\n0\n") || !strings.Contains(output, " id ") {
+				t.Errorf("with %s, the job id did not run as root:\n%s", ending, output)
+			}
+		}
+	})
+
 	t.Run("a wrong password is not sprayed", func(t *testing.T) {
 		s.must(t, `echo 'Defaults logfile=/var/log/sudo, loglinelen=0' >/etc/sudoers.d/log`)
 		u := s.as(t, "asked", s.Addr)

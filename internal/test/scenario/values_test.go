@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -49,7 +48,7 @@ func values(u *user) {
 	const role = `it's "$secret-7"`
 	name, binary := u.host.flags[1], strings.Repeat(everyByte(), 300)
 	inventory := u.save("hosts.csv", "host,Role\n"+name+`,"`+strings.ReplaceAll(role, `"`, `""`)+"\"\n")
-	flags := []string{"--once", "-n", "job", "--file", u.save("binary", binary), "--host-var", "role"}
+	flags := []string{"--once=ever", "-n", "job", "--file", u.save("binary", binary), "--host-var", "role"}
 	launch := func() *call { return u.hold("a", append(flags, "-v", "-i", inventory)...) }
 	outputs := map[string]any{"token": role + " on " + name + " é", "lines": "a=1\n\nb"}
 	results := map[string]string{".hidden": "", "deep er/": "", "deep er/empty/": "", "deep er/é 100%.bin": binary}
@@ -60,7 +59,7 @@ func values(u *user) {
 	assertNowhere(u.T, u.seen+"/.castoff", "secret-7")
 	u.tell("a", readFile(u.T, "testdata/"+u.script("give")))
 	u.awaitFile("given")
-	if c := u.castoff("output", "job", "token").exits(0).says("CASTOFF_OUTPUT line 3"); c.stdout.String() != fmt.Sprintln(outputs["token"]) {
+	if c := u.castoff("output", "job", "token").exits(0).says("CASTOFF_OUTPUT line 4"); c.stdout.String() != fmt.Sprintln(outputs["token"]) {
 		c.fatal("want the bare value")
 	}
 	u.tell("a", "exit 0")
@@ -89,16 +88,6 @@ func values(u *user) {
 	if left := u.inJob("job", "*-"+first.id()); left != nil {
 		u.Errorf("rm left %s", left)
 	}
-	// rm --older-than keeps what --once remembers, too.
-	record := strings.TrimPrefix(u.inJob("job", "*-"+last.id()+"/record")[0], u.seen)
-	for _, path := range u.inJob("job", "0*/record") {
-		if !strings.HasSuffix(path, record) {
-			must(u, os.RemoveAll(filepath.Dir(path)))
-		}
-	}
-	u.write(record, regexp.MustCompile(`exit 0 \d+`).ReplaceAllString(u.read(record), "exit 0 1700000000"))
-	u.castoff("rm", "--older-than", "1d").exits(0).says("job removed")
-	u.castoff("output", "job").exits(0).prints("plain=yes\n")
 }
 
 func TestOddResultsAreFetchedOrNamed(t *testing.T) {
@@ -111,19 +100,20 @@ func TestOddResultsAreFetchedOrNamed(t *testing.T) {
 		for _, name := range []string{"*", "-n", "..a", " a ", `a\b`, "a\nb\r", "c\r", "\xff", "run"} {
 			want[name] = "x\n"
 		}
-		c := u.fetches(want, "job").says(`"file-link" is left out`, `"folder-link"`, `"broken"`, `"pipe"`)
+		u.castoff("fetch", "job", "whole").exits(125).says("link", "--partial")
+		c := u.fetches(want, "--partial", "job").says(`"file-link" cannot be fetched`, `"folder-link"`, `"broken"`, `"pipe"`)
 		if info, err := os.Stat(c.gives(0, "files=9 bytes=18").get("dir") + "/run"); err != nil || info.Mode()&0o100 == 0 {
 			u.Errorf("the program cannot be run: %v", err)
 		}
-		u.castoff("fetch", "job", "small", "--max-size", "17").exits(125).says("--max-size")
+		u.castoff("fetch", "job", "small", "--partial", "--max-size", "17").exits(125).says("--max-size")
 		if left := treeOf(u.T, filepath.Join(u.folder, "small")); len(left) > 0 {
 			u.Errorf("a failed fetch left %q", left)
 		}
 
 		u.finish("job", `rmdir "$CASTOFF_RESULTS"; ln -s /etc "$CASTOFF_RESULTS"; { echo a=1; yes b=2 | head -n 99999; echo c=3; } >"$CASTOFF_OUTPUT"`).
-			says("line 16385", "64 KiB").gives(0, "outputs~a:1 outputs~b:2]")
+			says("64 KiB").gives(0, "outputs=")
 		u.castoff("fetch", "job", "out").exits(125).says("link")
-		u.castoff("output", "job", "c").exits(125).says(`no output "c"`, "64 KiB")
+		u.castoff("output", "job", "a").exits(125).says(`no output "a"`, "64 KiB")
 	})
 }
 

@@ -1,5 +1,5 @@
-# Keeping a job's last 10 finished runs, any that still has a process, and the outputs
-# and results of those that --once remembers.
+# Keeping a job's last 10 finished runs, its latest, any that still has a process, and the
+# outputs and results of those that --once remembers.
 
 # prune RUN. That run is all but finished, and somebody may be about to ask for it.
 prune() {
@@ -11,18 +11,22 @@ prune() {
 
 # remove_old_runs RUN
 remove_old_runs() {
-	local count old entry
+	local count old entry seen
 	# shellcheck disable=SC2086
 	reverse $runs
-	count=0 old=''
+	count=0 old='' seen=''
 	clear_trees
 	for entry in $result; do
 		if [ "$jobs/$entry" = "$1" ]; then
 			count=$((count + 1))
-		elif ! observe "$jobs/$entry" && is_listed "$jobs/$entry" && [ $((count += 1)) -gt 10 ]; then
+			load_record "$1"
+		elif observe "$jobs/$entry" || ! is_listed "$jobs/$entry"; then
+			continue
+		elif [ $((count += 1)) -gt 10 ] && { [ "$seen" ] || [ "$r_payload" = cancelled ]; }; then
 			old="$old $entry"
 			add_tree "$jobs/$entry"
 		fi
+		if has_started; then seen=1; fi
 	done
 	scan_trees
 	for entry in $old; do

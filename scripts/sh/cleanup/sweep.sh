@@ -20,6 +20,13 @@ sweep() {
 # sweep_trees asks their processes to end, and kills them after the grace. It sets members
 # to those that are left, and asked. It fails, with blind set, if it could not look.
 sweep_trees() {
+	end_members
+	if [ "$members" ] && scan_trees; then kill_cgroups; fi
+	[ -z "$blind" ]
+}
+
+# end_members is the part of that which leaves the supervisors alive.
+end_members() {
 	local delay
 	freeze
 	asked=$members
@@ -34,8 +41,6 @@ sweep_trees() {
 		thaw
 		if [ -z "$blind" ] && ! can_signal; then break; fi
 	done
-	if [ "$members" ] && scan_trees; then kill_cgroups; fi
-	[ -z "$blind" ]
 }
 
 # record_sweep RUN

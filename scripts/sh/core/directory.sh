@@ -106,5 +106,15 @@ list_runs() {
 	done
 }
 
+# read_number NUMBER-ID sets result to the number with a 1 in front, or the shell would read it as octal.
+read_number() {
+	result=1${1%%-*}
+	case $result in *[!0-9]*) return 1 ;; esac
+	[ ${#result} -eq 9 ]
+}
+
+# read_last sets result to NUMBER-ID of the latest run that rm has taken from the job in job_dir.
+read_last() { { read -r result <"$job_dir/last"; } 2>/dev/null; }
+
 # remove_run RUN takes its link from link_run too.
 remove_run() { rm -rf "$1" "$dir/links/${1##*/}"; }

@@ -6,7 +6,7 @@
 # lock sets self, and fails if the file cannot be written.
 lock() {
 	local tries holder
-	identify || fail refused 'this host has neither /proc nor a ps that shows start times, so a job could not be told from another process'
+	require_self
 	tries=0 holder=''
 	while [ $((tries += 1)) -le 1500 ]; do
 		if ! read_lock; then
@@ -19,6 +19,10 @@ lock() {
 		sleep_for 5
 	done
 	fail failed "process ${holder:-unknown} has held $host_dir/lock for over a minute" 'see why it is stuck, and end it'
+}
+
+require_self() {
+	identify || fail refused 'this host has neither /proc nor a ps that shows start times, so a job could not be told from another process'
 }
 
 # read_lock succeeds if our line is there, and sets result to a live pid before it.

@@ -5,7 +5,7 @@ r_folder='' # its RUN
 r_lines=''  # all of them, marked for the client
 r_torn=''   # a newline, if the last was cut short
 r_pause=''  # retry, reboot or resume, between two attempts
-r_created='' r_boot='' r_digest='' r_heartbeat='' r_privilege='' r_group='' r_slots='' r_queued=''
+r_created='' r_boot='' r_digest='' r_heartbeat='' r_privilege='' r_group='' r_slots='' r_queued='' r_service=''
 r_launcher='' r_supervisor='' r_method='' r_tree='' r_payload='' r_offset='' r_hook='' r_ending=''
 r_stop='' r_stopper='' r_survivors='' r_swept='' r_shutdown='' r_flushing='' r_flushed='' r_exit='' r_exit_clock=''
 
@@ -14,14 +14,20 @@ load_record() {
 	r_lines='' r_torn='' r_created='' r_boot='' r_digest='' r_heartbeat='' r_privilege='' r_group='' r_slots='' r_queued=''
 	r_folder=$1 r_launcher='' r_supervisor='' r_method='' r_tree='' r_payload=''
 	r_stop='' r_stopper='' r_survivors='' r_swept='' r_shutdown='' r_flushing='' r_flushed='' r_exit='' r_exit_clock=''
-	r_pause='' r_offset='' r_hook='' r_ending=''
+	r_pause='' r_offset='' r_hook='' r_ending='' r_service=''
 	if [ "$req_client" ] && [ "$last_record" ]; then
-		parse_record <<-EOF
-			$last_record
-		EOF
+		parse_text "$last_record"
 	else
 		{ parse_record <"$1/record"; } 2>/dev/null
 	fi
+	if [ "$req_preview" ]; then recall_lines "$1"; fi
+}
+
+# parse_text LINES
+parse_text() {
+	parse_record <<-EOF
+		$1
+	EOF
 }
 
 parse_record() {
@@ -36,6 +42,7 @@ parse_record() {
 		request) [ "$r_digest" ] || r_digest=$2 r_heartbeat=$3 r_privilege=$4 ;;
 		group) [ "$r_group" ] || r_group=$2 r_slots=$3 ;;
 		queued) r_queued=1 ;;
+		service) r_service=1 ;;
 		launcher) [ "$r_launcher" ] || r_launcher="$2 $3" ;;
 		supervisor) [ "$r_supervisor" ] || r_supervisor=$2${3:+ $3} r_method=$4 ;;
 		tree) [ "$r_tree" ] || r_tree=${line#tree} ;;
@@ -69,6 +76,7 @@ update_record() {
 
 # append_record RUN LINE is for a record that has just been loaded, and a line that claims nothing.
 append_record() {
+	if [ "$req_preview" ]; then imagine_line "$@" && return; fi
 	{ printf '%s%s .\n' "$r_torn" "$2" >>"$1/record"; } 2>/dev/null || return
 	if [ "$vault" ]; then share_line "$2"; fi
 }
@@ -78,6 +86,13 @@ is_listed() { [ "$r_launcher" ] || [ -e "$1/heartbeat" ]; }
 
 # has_started says that the loaded run's payload was started.
 has_started() { case $r_payload in [0-9]*) ;; *) return 1 ;; esac }
+
+# has_succeeded is about the loaded run.
+has_succeeded() { [ "$r_exit$r_stop" = 0 ]; }
+
+# left_product says that any processes of the loaded run are what it made, such as a
+# database that it restarted, and not the job itself.
+left_product() { has_succeeded && [ -z "$r_service" ]; }
 
 # is_damaged RUN says that the loaded run had a supervisor, but has lost its record.
 # The mark in its processes' environment still finds them.

@@ -11,18 +11,24 @@ fail() {
 
 # cannot_write FOLDER explains a write there that failed.
 cannot_write() {
-	local nearest why
+	local why
 	if [ "$claimed" ] && [ ! -d "$claimed" ]; then fail failed 'another call replaced or removed the run before it started'; fi
-	nearest=$1
-	while [ "$nearest" ] && [ ! -e "$nearest" ]; do nearest=${nearest%/*}; done
-	if [ ! -w "${nearest:-/}" ]; then
+	find_nearest "$1"
+	if [ ! -w "$result" ]; then
 		why='it is read-only, or not writable by this user'
-	elif [ ! -d "${nearest:-/}" ]; then
-		why="$nearest is not a folder"
+	elif [ ! -d "$result" ]; then
+		why="$result is not a folder"
 	else
 		why='the disk is full, or over quota'
 	fi
 	fail failed "cannot write in $1: $why" 'fix that, or keep jobs elsewhere with --dir'
+}
+
+# find_nearest PATH sets result to the longest start of it that exists.
+find_nearest() {
+	result=$1
+	while [ "$result" ] && [ ! -e "$result" ]; do result=${result%/*}; done
+	result=${result:-/}
 }
 
 # require_sight ends a call whose last look at the processes failed.
@@ -48,7 +54,7 @@ report() {
 
 # ended_badly is about the run that was observed last.
 ended_badly() {
-	if [ "$r_exit" ]; then [ "$r_exit" != 0 ] || [ "$r_stop" ]; else [ -z "$supervisor_up$launcher_up" ]; fi
+	if [ "$r_exit" ]; then ! has_succeeded; else [ -z "$supervisor_up$launcher_up" ]; fi
 }
 
 # last_lines RUN PREFIX [COUNT]

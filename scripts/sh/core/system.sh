@@ -34,13 +34,18 @@ read_system() {
 # ask_sysctl NAME. cron's PATH lacks these folders.
 ask_sysctl() { PATH=$PATH:/usr/sbin:/sbin sysctl -n "kern.$1"; }
 
-# find_home sets home. cloud-init and some services run with no HOME.
+# find_home sets home. cloud-init and some services run with no HOME, and a payload then
+# gets what a login would have set.
 find_home() {
-	local user
+	local user name value
 	home=${HOME-}
 	if [ -z "$home" ]; then
 		user=$(id -un 2>/dev/null)
 		case $user in '' | *[!A-Za-z0-9._-]*) ;; *) eval "home=~$user" ;; esac
+		case $home in /*) ;; *) home=/ ;; esac
+		value=
+		{ while IFS=: read -r name _ _ _ _ _ value && [ "$name" != "$user" ]; do :; done </etc/passwd; } 2>/dev/null
+		export HOME="$home" USER="${USER:-$user}" LOGNAME="${LOGNAME:-$user}" SHELL="${SHELL:-${value:-/bin/sh}}"
 	fi
 	case $home in /*) ;; *) home=/ ;; esac
 }
@@ -80,5 +85,6 @@ read_host_key() {
 
 # link_host_key KEY leads from that name to this machine's folder.
 link_host_key() {
+	if [ "$req_preview" ]; then return 0; fi
 	[ -e "$dir/hosts/$1" ] || ln -sn "${host_dir##*/}" "$dir/hosts/$1" 2>/dev/null
 }

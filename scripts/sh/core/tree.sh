@@ -57,6 +57,12 @@ scan_trees() {
 	[ "$members" ]
 }
 
+# is_serving RUN says that the loaded run, which has ended, is a service that has
+# processes. It may have, if blind is set.
+is_serving() {
+	[ "$r_service" ] && { [ -z "$r_swept" ] || [ "$r_survivors" ]; } && { scan_tree "$1" || [ "$blind" ]; }
+}
+
 # has_members ID says that the last scan found processes of that run.
 has_members() { case $members in *"=$1 "*) ;; *) return 1 ;; esac }
 

@@ -6,7 +6,7 @@ confirm_start() {
 	await_start "$1" || never_started "$1"
 	if [ "$req_settle" -eq 0 ] || [ "$r_queued$r_exit" ]; then return 0; fi
 	# An interrupted client can then tell the truth without waiting for the rest.
-	report_observed "$1"
+	if [ "$req_client" ]; then report_observed "$1"; fi
 	start_stopwatch
 	if [ "$req_client" ]; then resume_stopwatch; fi
 	while [ "$elapsed" -lt "$req_settle" ] && [ "$supervisor_up" ] && [ "$r_pause" != reboot ]; do

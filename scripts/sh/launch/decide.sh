@@ -1,105 +1,99 @@
-# Deciding, under the lock, whether a launch starts anything, and making its run.
+# Deciding, under the lock, whether a launch starts anything.
 # docs/protocol.md has the decision as a table.
 
 decision='' # new, own, kept or skipped
 subject=''  # the RUN that the launch answers for
-claimed=''  # that RUN, while it is this launch's to remove
-number=''   # of the job's latest run, with a 1 in front
+number=''   # the job's highest, with a 1 in front
 queued=''   # the new run has to wait for a place
 salt=''     # the job's
 digest=''   # the request's
 
+# What the job's runs are to this launch.
+latest=''      # the latest RUN, which rm may have taken
+rival=''       # the newest RUN that is live, or a service with daemons
+same=''        # the newest such RUN of this request
+succeeded=''   # the id of this request's last success
+differences='' # the parts in which the request differs from rival, or else latest
+
 # decide sets decision to own, kept or skipped, with subject; or to new, with
 # number, ahead and queued.
 decide() {
-	local same rival succeeded each
 	if [ -d "$job_dir" ] && ! job_exists; then
 		fail refused "this host's disk takes $req_name for the name of another job, which differs in letter case"
 	fi
 	read_digest
 	if [ "$req_client" ] && find_own_run; then return; fi
-	decision=new number=100000000 ahead='' queued='' same='' rival='' succeeded=''
-	list_runs "$req_name"
-	for each in $runs; do
-		weigh_run "$jobs/$each"
-		case $result in
-		same | other) ahead=$ahead$each$newline rival=${each##*-} ;;
-		succeeded) succeeded=${each##*-} ;;
-		esac
-		if [ "$result" = same ]; then same=$jobs/$each; fi
-	done
-	if [ -e "$job_dir/succeeded.$digest" ]; then
-		if read_marker "$job_dir/succeeded.$digest"; then succeeded=$result; else succeeded=; fi
-	fi
+	weigh_runs
+	if [ "$req_once_mode" = latest ]; then [ "$same" = "$latest" ] || same=; fi
 	if [ "$same" ]; then
 		case $req_if_running,$req_once in keep,* | queue,1 | replace,1) decision=kept subject=$same && return ;; esac
-	elif [ "$req_once" ] && [ "$succeeded" ]; then
-		# The run, or what pruning has left of it. If there is neither, the pattern ends in its id.
-		for subject in "$job_dir"/*-"$succeeded"; do decision=skipped; done
-		return
 	fi
-	case ${rival:+$req_if_running} in
-	keep) fail refused "a different request is already live under this name (run $rival)" 'use --if-running replace or queue, or another --name' ;;
-	fail) fail refused "the job is already live (run $rival), and --if-running is fail" 'wait for it, or stop it' ;;
-	queue) queued=1 ;;
-	esac
+	if [ "$rival$latest" ]; then find_differences "${rival:-$latest}"; fi
+	if [ "$req_once" ] && [ -z "$same" ] && is_done; then return; fi
+	if [ "$rival" ]; then
+		case $req_if_running in
+		keep)
+			fail refused "a different request is already live under this name (run ${rival##*-}${differences:+, which differs in$differences})" \
+				'use --if-running replace or queue, or another --name'
+			;;
+		fail) fail refused "the job is already live (run ${rival##*-}), and --if-running is fail" 'wait for it, or stop it' ;;
+		queue) queued=1 ;;
+		esac
+	fi
 	if [ "$req_group" ]; then weigh_group; fi
 }
 
-# weigh_run RUN raises number, clears away a run that came to nothing, and sets
-# result to what the run is to this launch:
-#   same, other  live, with the same request or with another
-#   succeeded    ended well, with the same request
-weigh_run() {
-	local count
-	# Numbers carry a leading 1, or the shell would read them as octal.
-	count=1${1##*/}
-	count=${count%%-*}
-	case $count in *[!0-9]*) ;; ?????????) number=$((count > number ? count : number)) ;; esac
-	if observe "$1"; then
-		require_sight
-		if [ "$r_digest" = "$digest" ] && [ -z "$r_stop" ]; then result=same; else result=other; fi
-		return
+# weigh_runs sets number, ahead, latest, rival, same and succeeded.
+weigh_runs() {
+	local each
+	decision=new number=100000000 ahead='' queued='' latest='' rival='' same='' succeeded='' differences=''
+	if read_last; then count_run "$job_dir/$result"; fi
+	list_runs "$req_name"
+	for each in $runs; do weigh_run "$jobs/$each"; done
+}
+
+# count_run RUN [cancelled] raises number, and then sets latest.
+count_run() {
+	if read_number "${1##*/}" && [ "$result" -ge "$number" ]; then
+		number=$result
+		if [ "${2-}" != cancelled ]; then latest=$1; fi
 	fi
-	if is_damaged "$1" && scan_tree "$1"; then
+}
+
+# weigh_run RUN also clears away a run that came to nothing.
+weigh_run() {
+	if observe "$1" || is_serving "$1"; then
+		ahead=$ahead${1#"$jobs"/}$newline rival=$1
+		if [ "$r_digest$r_stop" = "$digest" ] && { [ "$payload_up" ] || ! ended_badly; }; then same=$1; fi
+	elif is_damaged "$1" && scan_tree "$1"; then
 		fail refused "run ${1##*-} still has processes (such as ${members%%:*}), but its record is damaged" 'stop them first, with castoff stop'
 	fi
 	require_sight
-	result=
-	if [ "$r_supervisor" = void ] && is_this_boot "$r_boot" && alive "$r_launcher"; then
-		# Its launcher has yet to read what became of it, and will remove it. Until
+	if [ "$r_supervisor" = void ] || ! is_listed "$1"; then
+		count_run "$1" cancelled
+		# A launcher that has yet to read what became of it will remove it. Until
 		# then no other run may take its path.
-		return
-	elif [ "$r_supervisor" = void ] || ! is_listed "$1"; then
+		if is_this_boot "$r_boot" && alive "$r_launcher"; then return; fi
+		if [ "$req_preview" ]; then return; fi
 		remove_run "$1"
-	elif [ "$r_exit $r_digest" = "0 $digest" ] && [ -z "$r_stop" ]; then
-		result=succeeded
+	else
+		count_run "$1" "$r_payload"
+		if [ "$r_digest" = "$digest" ] && has_succeeded; then succeeded=${1##*-}; fi
 	fi
 }
 
-# make_run sets subject and claimed.
-make_run() {
-	number=$((number + 1))
-	subject=$job_dir/${number#1}-$req_run
-	mkdir -p "$subject/script" "$subject/files" "$subject/results" "$dir/links" 2>/dev/null || cannot_write "$job_dir"
-	claimed=$subject
-	read_date
-	write_run "$subject" "$result" 2>/dev/null || cannot_write "$job_dir"
-}
-
-# write_run RUN TIME
-write_run() {
-	local privilege
-	privilege=${req_sudo:+root}
-	if [ ! -s "$dir/format" ]; then echo 1.1 >"$dir/format" || return; fi
-	if ! same_boot "$host_dir"; then echo "$boot" >"$host_dir/boot" || return; fi
-	if [ "$salt" = "$req_run" ]; then echo "$salt" >"$job_dir/salt" || return; fi
-	printf %s "$ahead" >"$1/ahead" || return
-	printf '%s\n' "$req_command" "${req_started_by:-${SUDO_USER:-$(id -un)}@$(uname -n)}" "$req_parts $req_details" >"$1/about" || return
-	true >"$1/log" || return
-	printf '%s .\n' "created $2 $boot" "request $digest ${req_heartbeat}0 ${privilege:-user}" \
-		${req_group:+"group $req_group $req_slots"} ${queued:+queued} "launcher $self" >"$1/record" || return
-	true >"$1/heartbeat"
+# find_differences RUN sets differences, and tells the client. What the parts do not
+# show is in a variable that only the digest covers.
+find_differences() {
+	local theirs word
+	load_record "$1"
+	if [ "$r_digest" != "$digest" ] && { read -r _ && read -r _ && read -r theirs; } 2>/dev/null <"$1/about"; then
+		for word in $req_parts; do
+			case " $theirs" in *" $word "*) ;; *) differences="$differences ${word%=*}" ;; esac
+		done
+		differences=${differences:- variables}
+		if [ "$req_client" ]; then reply "differs$differences"; fi
+	fi
 }
 
 # read_digest sets salt and digest.

@@ -7,6 +7,7 @@ written='' # the file that was written last
 deliver() {
 	cd "$1" || cannot_write "$1"
 	if [ "$req_upload" ]; then write_uploaded_files; else write_files; fi
+	if [ "$req_files_beside" ]; then copy_beside; fi
 	umask 077
 	cd / || :
 	case $req_script in '' | *"$req_name"*) ;; *) link_run "$1" ;; esac

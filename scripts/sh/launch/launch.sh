@@ -72,29 +72,31 @@ make_directory() {
 	check_directory
 }
 
+# check_way refuses what would fail once the runs to be replaced had been stopped.
+check_way() {
+	if [ "$req_replaces" ]; then require_reach; fi
+	if [ "$req_ready" = port ] && [ -z "$queued" ]; then check_port; fi
+}
+
 # clear_way deals with what else is running, just before the new run starts.
 clear_way() {
-	local replaced
+	check_way
 	if [ "$req_reboots" ]; then warn_of_others; fi
-	replaced=
-	if [ "$req_replaces" ] && replace_runs; then replaced='; the run that this one was to replace has been stopped'; fi
-	if [ "$req_ready" = port ] && [ -z "$queued" ] && ! port_is_free; then
-		fail refused "$problem, so it could not show that this job is ready$replaced" \
-			'stop what holds the port (with castoff stop, if an earlier run left it), or choose another'
+	if [ "$req_replaces" ] && [ "$rival" ]; then
+		replace_runs
+		if [ "$req_ready" = port ] && [ -z "$queued" ] && ! port_is_free; then refuse_port '; the run that this one was to replace has been stopped'; fi
 	fi
 }
 
 # report_launch sets outcome.
 report_launch() {
 	claimed=
-	if [ "$decision" = skipped ]; then
-		outcome=skipped
-		if [ -d "$subject" ]; then report "$subject"; fi
-	else
-		if [ "$decision" = kept ]; then outcome=kept; elif has_started; then outcome=started; else outcome=queued; fi
-		report_observed "$subject" tail
+	outcome=$decision
+	case $decision in new | own) if has_started; then outcome=started; else outcome=queued; fi ;; esac
+	if [ "$req_client" ]; then
+		if [ "$outcome" != skipped ]; then report_observed "$subject" tail; elif [ -d "$subject" ]; then report "$subject"; fi
+		reply outcome "$outcome" "${subject##*-}"
 	fi
-	reply outcome "$outcome" "${subject##*-}"
 }
 
 # abandon removes a run that this launch claimed and no supervisor has.

@@ -66,7 +66,9 @@ add_bare_variables() {
 	require_hasher
 	key=$({
 		echo "$req_hash"
-		for entry; do printf '%s\000' "$entry"; done
+		for entry; do
+			is_among "'${entry%%=*}'" "$req_secrets" || printf '%s\000' "$entry"
+		done
 	} | $result)
 	key=${key%% *}
 	[ ${#key} -eq 64 ] || fail failed "$result does not work on this host"

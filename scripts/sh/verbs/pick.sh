@@ -27,13 +27,28 @@ find_runs() {
 pick_runs() {
 	open_directory
 	if ! job_exists || ! find_runs "$req_name"; then no_job; fi
+	find_latest
+}
+
+# find_latest sets result to the last RUN of runs that was not cancelled, unless all were. It may load records.
+find_latest() {
+	local earlier
+	earlier=$runs
+	case ${runs# } in *' '*) ;; *) earlier= ;; esac
+	while [ "$earlier" ]; do
+		result=$jobs/${earlier##* } earlier=${earlier% *}
+		load_record "$result"
+		# Pruning may just have taken it.
+		if [ "$r_payload" != cancelled ] && [ -d "$result" ]; then return 0; fi
+	done
 	result=$jobs/${runs##* }
 }
 
 # pick_running sets result to the running RUN among runs, else the latest.
 pick_running() {
 	local each
-	set -- "$jobs/${runs##* }"
+	find_latest
+	set -- "$result"
 	for each in $runs; do
 		if observe "$jobs/$each" && has_started; then set -- "$jobs/$each"; fi
 	done
@@ -54,7 +69,17 @@ find_retained() {
 		[ "$r_lines" ] || continue
 		if [ "$req_run" ] && [ "$runs" ]; then fail refused "more than one run begins with $req_run" 'give --run more of the id'; fi
 		case $r_created in '' | *[!0-9]*) r_created=0 ;; esac
-		if [ "$r_created" -ge "$since" ]; then runs=${entry#"$jobs"/} since=$r_created; fi
+		if [ "$r_created" -ge "$since" ]; then runs=" ${entry#"$jobs"/}" since=$r_created; fi
+	done
+	[ "$runs" ]
+}
+
+# find_all_runs NAME is find_runs, with what has been retained of pruned runs in front.
+find_all_runs() {
+	local retained
+	find_runs "$1"
+	for retained in "$jobs/$1/retained-$req_run"*; do
+		case ${retained##*/} in *[!a-z0-9-]*) ;; *) if [ -s "$retained/record" ]; then runs=" $1/${retained##*/}$runs"; fi ;; esac
 	done
 	[ "$runs" ]
 }

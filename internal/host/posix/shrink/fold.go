@@ -25,6 +25,13 @@ func (k known) fold(file *syntax.File) {
 			n.Do = k.foldAll(n.Do)
 		case *syntax.CaseItem:
 			n.Stmts = k.foldAll(n.Stmts)
+		case *syntax.CallExpr:
+			n.Args = slices.DeleteFunc(n.Args, func(w *syntax.Word) bool { return len(w.Parts) == 1 && k.isEmpty(w.Parts[0]) })
+		case *syntax.DblQuoted:
+			// Text after an expansion could run into the name of the one before.
+			for len(n.Parts) > 1 && k.isEmpty(n.Parts[len(n.Parts)-1]) {
+				n.Parts = n.Parts[:len(n.Parts)-1]
+			}
 		case *syntax.CaseClause:
 			if value, ok := k.valueOf(n.Word); ok {
 				n.Items = slices.DeleteFunc(n.Items, func(item *syntax.CaseItem) bool {
@@ -34,6 +41,16 @@ func (k known) fold(file *syntax.File) {
 			}
 		}
 	}
+}
+
+// isEmpty knows $NAME and ${NAME:+WORD}.
+func (k known) isEmpty(part syntax.WordPart) bool {
+	p, ok := part.(*syntax.ParamExp)
+	if !ok || !p.Short && (p.Exp == nil || p.Exp.Op != syntax.AlternateUnsetOrNull) {
+		return false
+	}
+	value, ok := k[p.Param.Value]
+	return ok && value == ""
 }
 
 // foldAll leaves ":" in place of a statement only where its status could be seen.

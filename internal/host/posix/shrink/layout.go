@@ -10,6 +10,7 @@ import (
 // arrange changes no meaning, and suits the text to gzip.
 func arrange(file *syntax.File) {
 	requote(file)
+	shortenTests(file)
 	unfold(file)
 	slices.SortStableFunc(file.Stmts, func(a, b *syntax.Stmt) int { return kindOf(a) - kindOf(b) })
 }
@@ -28,6 +29,33 @@ func requote(file *syntax.File) {
 			if quoted, ok := n.Parts[0].(*syntax.SglQuoted); ok && !strings.ContainsAny(quoted.Value, "$`\"\\") {
 				n.Parts[0] = &syntax.DblQuoted{Parts: []syntax.WordPart{&syntax.Lit{Value: quoted.Value}}}
 			}
+		}
+	}
+}
+
+// shortenTests turns "if A; then B; fi" into "A && B", where nothing can see its status.
+func shortenTests(file *syntax.File) {
+	shorten := func(stmts []*syntax.Stmt) {
+		for i := 0; i+1 < len(stmts); i++ {
+			c, ok := stmts[i].Cmd.(*syntax.IfClause)
+			if !ok || c.Else != nil || len(c.Cond) != 1 || len(c.Then) != 1 || stmts[i].Negated || len(stmts[i].Redirs) > 0 || readsStatus(stmts[i+1]) {
+				continue
+			}
+			if _, simple := c.Then[0].Cmd.(*syntax.CallExpr); simple && !c.Then[0].Background {
+				stmts[i].Cmd = &syntax.BinaryCmd{Op: syntax.AndStmt, X: c.Cond[0], Y: c.Then[0]}
+			}
+		}
+	}
+	for node := range syntax.Preorder(file) {
+		switch n := node.(type) {
+		case *syntax.Block:
+			shorten(n.Stmts)
+		case *syntax.IfClause:
+			shorten(n.Then)
+		case *syntax.WhileClause:
+			shorten(n.Do)
+		case *syntax.ForClause:
+			shorten(n.Do)
 		}
 	}
 }

@@ -80,22 +80,23 @@ func rename(file *syntax.File, functions, variables, outside []string) map[strin
 		}
 	})
 	short := map[string]string{}
-	assign := func(names []string, endings ...string) {
+	assign := func(names []string, avoided map[string]bool, endings ...string) {
 		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 			return uses[name] == 0 || pinned[name] || short[name] != "" || slices.Contains(outside, name)
 		})
 		slices.SortStableFunc(names, func(a, b string) int { return uses[b] - uses[a] })
 		for _, ending := range endings {
 			for _, letter := range "etaoinrlcdhfupgwbyvkxjqz" {
-				if name := string(letter) + ending; len(names) > 0 && !taken[name] && uses[name] == 0 && !syntax.IsKeyword(name) {
+				if name := string(letter) + ending; len(names) > 0 && !avoided[name] && uses[name] == 0 && !syntax.IsKeyword(name) {
 					short[names[0]], names = name, names[1:]
 				}
 			}
 		}
 	}
 	// A function's name has a digit, so that it hides no program.
-	assign(functions, strings.Split("0123456789", "")...)
-	assign(variables, "", "e", "t", "a", "o", "i", "n", "r", "l", "c")
+	assign(functions, taken, strings.Split("0123456789", "")...)
+	// A variable may be called what awk or a message calls something else.
+	assign(variables, pinned, "", "e", "t", "a", "o", "i", "n", "r", "l", "c")
 	for lit := range sites {
 		if name := short[lit.Value]; name != "" {
 			lit.Value = name

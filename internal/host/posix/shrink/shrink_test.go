@@ -28,6 +28,7 @@ func TestFoldingKeepsWhatCanRun(t *testing.T) {
 		{`while x; do if [ "$sudo" ]; then a; fi; b; done`, "while x; do b; done"},
 		{`until if [ "$sudo" ]; then a; else b; fi; do c; done`, "until b; do c; done"},
 		{`case $ready in file) a ;; log) b ;; port) c ;; *) d ;; esac`, `case $ready in log) b ;; *) d ;; esac`},
+		{`a ${sudo:+-u} ${once:+-o} "$x$sudo" "$x${sudo:+y}z" "${sudo:-w}"`, `a ${once:+-o} "$x" "$x${sudo:+y}z" "${sudo:-w}"`},
 		// A status that can be seen stays.
 		{`a; if [ "$sudo" ]; then b; fi; c $?`, "a; :; c $?"},
 		{`a; if [ "$sudo" ]; then b; fi; return`, "a; :; return"},
@@ -64,5 +65,13 @@ func TestRenamingSparesMessagesArgumentsAndQuotedCode(t *testing.T) {
 	}
 	if !maps.Equal(variables, map[string]string{"count": "count", "place": "e", "seen": "seen"}) {
 		t.Errorf("the variables are %v", variables)
+	}
+}
+
+func TestOnlyTestsWhoseStatusIsNotSeenAreShortened(t *testing.T) {
+	const text = `f() { if a || b; then c; fi; if d; then e || g; fi; if h; then i; fi; j $?; if k; then l; fi; }`
+	got, _ := shrunk(t, Program{Text: text, Outside: []string{"f"}})
+	if want := `f(){ a||b&&c if d;then e||g fi if h;then i fi j $? if k;then l fi }`; strings.Join(strings.Fields(got), " ") != want {
+		t.Errorf("got:\n%s", got)
 	}
 }

@@ -20,7 +20,7 @@ wait_for_turn() {
 		[ "$r_lines" ] || exit 125
 		if [ "$signalled" ] || [ "$r_payload" = cancelled ]; then break; fi
 		write_beat "$1"
-		pause_in_queue
+		pause_in_queue "$blocked"
 	done
 	if [ -s "$1/waiting" ]; then true >"$1/waiting"; fi
 	if [ "$signalled" ]; then give_up_turn "$1"; fi
@@ -34,8 +34,8 @@ wait_for_turn() {
 }
 
 # is_my_turn drops the runs that have ended from ahead. If it fails, result is
-# "behind" a run that waits too, or "next". It stops at the first reason to wait,
-# so that a long queue costs each run little.
+# "behind" a run that waits too, the "daemons" of a service, or "next". It stops at the
+# first reason to wait, so that a long queue costs each run little.
 is_my_turn() {
 	local taken why
 	# shellcheck disable=SC2086
@@ -49,6 +49,8 @@ is_my_turn() {
 			elif [ "${1%/*}" = "$req_name" ] || [ "$taken" -ge "$req_slots" ]; then
 				why=next
 			fi
+		elif [ "${1%/*}" = "$req_name" ] && is_serving "$jobs/$1"; then
+			ahead="$ahead $1" why=daemons
 		else
 			shutdown_ahead=$shutdown_ahead$r_shutdown
 		fi
@@ -58,11 +60,12 @@ is_my_turn() {
 	[ -z "$why" ]
 }
 
-# pause_in_queue lasts longer the more runs wait ahead, up to a heartbeat or 5 seconds.
+# pause_in_queue REASON lasts longer the more runs wait ahead, up to a heartbeat or 5 seconds.
 # A stop cuts it short with SIGCONT. The trap is brief, since a caught signal can cut a read short.
 pause_in_queue() {
 	local pause entry
-	pause=10
+	# Each look for daemons lists every process.
+	if [ "$1" = daemons ]; then pause=100; else pause=10; fi
 	for entry in $ahead; do
 		if [ -s "$jobs/$entry/waiting" ] && [ $((pause += 35)) -ge 500 ]; then break; fi
 	done
@@ -91,16 +94,4 @@ weigh_group() {
 		if [ "$r_queued" ] && ! has_started; then queued=1; fi
 	done
 	if [ "$taken" -ge "$req_slots" ]; then queued=1; fi
-}
-
-# replace_runs stops the job's runs in ahead, and fails if there are none.
-replace_runs() {
-	local rivals each
-	rivals=
-	for each in $ahead; do
-		if [ "${each%/*}" = "$req_name" ]; then rivals="$rivals $each"; fi
-	done
-	[ "$rivals" ] || return 1
-	reply busy $((req_grace / 100 + 15))
-	as_root stop_runs "$rivals" || fail failed 'sudo could not run the host program'
 }

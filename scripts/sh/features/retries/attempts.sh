@@ -26,7 +26,7 @@ start_attempt() {
 
 # await_next_attempt RUN succeeds when one is due, and then next_start says why.
 await_next_attempt() {
-	local wanted doublings
+	local wanted doublings remains
 	may_go_on "$1" || return 1
 	if [ "$next_start" ]; then
 		pause_for "$1" 0
@@ -43,9 +43,11 @@ await_next_attempt() {
 	wanted=$((wanted < 30000 ? wanted : 30000)) retried=$((retried + 1)) next_start=retry
 	read_clock
 	update_record "$1" "retry $last_code $wanted $clock"
+	if end_attempt "$1"; then remains=; else remains=1; fi
 	pause_for "$1" "$wanted" || return 1
 	# Attempts during a shutdown would use up the retries that are to outlast it.
-	if [ "$vault" ]; then ! notice_shutdown; fi
+	if [ "$vault" ] && notice_shutdown; then return 1; fi
+	if [ "$remains" ]; then require_attempt_ended "$1"; fi
 }
 
 # may_go_on RUN loads the record, and fails if the run has been stopped or deleted.

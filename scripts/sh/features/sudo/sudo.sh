@@ -15,11 +15,11 @@ check_sudo() {
 	case $answer in
 	*' tty '* | *'a terminal'*) fail terminal "sudo needs a terminal (requiretty)$result" 'run this from a terminal, or exempt the user in sudoers' ;;
 	*password* | *authentication*) ;;
-	*) fail refused "sudo does not allow this$result" ;;
+	*) fail_sudo refused "sudo does not allow this$result" ;;
 	esac
 	if [ -z "$castoff_password" ]; then
 		reply sudo "asks $(id -un 2>/dev/null || echo "$uid")"
-		fail password "sudo needs a password, and none was given$result" 'set CASTOFF_SUDO_PASSWORD, or type it when castoff asks on a terminal'
+		fail_sudo password "sudo needs a password, and none was given$result" 'set CASTOFF_SUDO_PASSWORD, or type it when castoff asks on a terminal'
 	fi
 	sudo_options=-kS
 	answer=$(export LC_ALL=C && feed "$castoff_password" sudo -kS -p '' ${account:+-u "$account"} sh -c : 2>&1) && {
@@ -32,7 +32,17 @@ check_sudo() {
 	case ${answer##*"$newline"} in
 	*ncorrect* | *'try again'*) fail refused "sudo rejected the password as wrong$result" "sudo wants the user's own password, typed or in CASTOFF_SUDO_PASSWORD" ;;
 	esac
-	fail refused "sudo does not allow this$result"
+	fail_sudo refused "sudo does not allow this$result"
+}
+
+# fail_sudo CODE TEXT [HINT] adds the way round a sudoers rule that allows only the program of --exec.
+fail_sudo() {
+	if [ "$req_program" ] && [ -z "$account" ]; then
+		case $req_program in *[!A-Za-z0-9_./-]*) quote "$req_program" ;; *) result=$req_program ;; esac
+		case $req_args in *"$newline"*) result="$result ARGUMENTS" ;; ?*) result="$result $req_args" ;; esac
+		set -- "$1" "$2" "${3:+$3; }--sudo needs the right to run sh, and --exec sudo does not, so if sudoers allows only this program, leave out --sudo and end the command with: -n $req_name --exec ${req_args:+-- }sudo $result"
+	fi
+	fail "$@"
 }
 
 # explain_sudo ANSWER sets result to sudo's answer, on one line, to end a message with.
@@ -50,7 +60,7 @@ explain_sudo() {
 		fail refused "sudo refuses this account$result" 'have the account or its password renewed or unlocked on the host'
 		;;
 	*'not in the sudoers'* | *'not allowed to'* | *'may not run'*)
-		fail refused "sudo does not allow this$result" "sudoers must let the user run sh as ${account:-root}; or log in as ${account:-root}"
+		fail_sudo refused "sudo does not allow this$result" "sudoers must let the user run sh as ${account:-root}; or log in as ${account:-root}"
 		;;
 	esac
 }

@@ -22,7 +22,7 @@ expire_jobs() {
 # is_old TIME sets runs to those of the job in job_dir, and says that they had all ended by then.
 is_old() {
 	local each
-	find_runs "${job_dir##*/}" || return 1
+	find_all_runs "${job_dir##*/}" || return 1
 	for each in $runs; do
 		if observe "$jobs/$each"; then
 			require_sight
@@ -46,12 +46,12 @@ read_end() {
 	case $result in '' | *[!0-9]*) return 1 ;; esac
 }
 
-# is_idle says that runs have left no process.
+# is_idle says that runs have left no process but their products.
 is_idle() {
 	local each
 	for each in $runs; do
 		load_record "$jobs/$each"
-		if scan_tree "$jobs/$each"; then
+		if ! left_product && scan_tree "$jobs/$each"; then
 			reply warn "kept ${job_dir##*/}: run ${each##*-} has ended, but left live processes (such as ${members%%:*})"
 			return 1
 		fi
@@ -69,20 +69,14 @@ expire_runs() {
 		problem=$1
 		observe "$jobs/$each"
 		# On a full disk a success got no marker, and only its record has shown it.
-		if [ "$r_exit" ] && ! ended_badly && [ ! -e "$job_dir/succeeded.$r_digest" ]; then
+		if has_succeeded && [ ! -e "$job_dir/succeeded.$r_digest" ]; then
 			if ! (umask 022 && echo "${each##*-}" >"$job_dir/succeeded.$r_digest") 2>/dev/null; then
 				rm -f "$job_dir/succeeded.$r_digest"
 				reply warn "kept run ${each##*-} of ${job_dir##*/}: its success cannot be recorded for --once"
 				return 1
 			fi
 		fi
-		if ! is_worth_retaining "$jobs/$each"; then
-			erase "$jobs/$each" || return 1
-		elif ! retain_run "$jobs/$each" || [ -e "$jobs/$each" ]; then
-			problem="cannot retain the outputs and results of $jobs/$each"
-			return 1
-		fi
+		erase_run "$jobs/$each" || return 1
 	done
-	remove_forgotten
 	if [ -z "$req_run" ] && ! has_markers; then erase "$job_dir"; fi
 }

@@ -6,7 +6,7 @@ verb_remove() {
 	if [ "$req_name" ]; then job_exists || no_job; fi
 	if [ "$req_sudo" ]; then check_sudo; fi
 	if [ "$req_older_than" ]; then
-		if [ "$req_run" ]; then find_runs "$req_name" || no_job; fi
+		if [ "$req_run" ]; then find_all_runs "$req_name" || no_job; fi
 		as_root expire_jobs || fail failed 'sudo could not run the host program'
 		return
 	fi
@@ -42,7 +42,7 @@ remove_runs() {
 			require_sight
 			refuse_live "the job is live (run ${each##*-})" it
 		fi
-		if scan_tree "$jobs/$each"; then
+		if ! left_product && scan_tree "$jobs/$each"; then
 			refuse_live "run ${each##*-} has ended, but left live processes (such as ${members%%:*})" them
 		fi
 		require_sight
@@ -73,11 +73,37 @@ remove_dead_links() {
 # delete_runs 'ENTRY...' takes what --once remembers of them too. They have one id.
 delete_runs() {
 	local entry
-	for entry in $1; do delete "$jobs/$entry"; done
+	for entry in $1; do erase_run "$jobs/$entry" || fail_to_erase; done
 	for entry in "$job_dir"/succeeded.*; do
 		if read_marker "$entry" && [ "$result" = "${1##*-}" ]; then delete "$entry"; fi
 	done
 }
+
+# erase_run RUN leaves its name in the job's file "last", so that --once still knows which run
+# came last. A full disk may have room for that only afterwards. It fails with problem set.
+erase_run() {
+	local order
+	load_record "$1"
+	if [ "$r_payload" = cancelled ] || [ "$r_supervisor" = void ] || ! read_number "${1##*/}"; then
+		erase "$1"
+		return
+	fi
+	order=$result
+	if read_last && read_number "$result" && [ "$result" -ge "$order" ] || write_last "$1"; then
+		erase "$1"
+	elif ! erase "$1"; then
+		return 1
+	elif ! write_last "$1"; then
+		problem="cannot write $job_dir/last"
+		return 1
+	fi
+}
+
+# write_last RUN. In place, so that a power cut cannot empty it. The last may be root's.
+write_last() {
+	if [ -h "$job_dir/last" ] || { [ -e "$job_dir/last" ] && [ ! -w "$job_dir/last" ]; }; then rm -f "$job_dir/last"; fi
+	echo "${1##*/}" 1<>"$job_dir/last"
+} 2>/dev/null
 
 delete() { erase "$1" || fail_to_erase; }
 

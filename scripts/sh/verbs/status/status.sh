@@ -7,31 +7,35 @@ waiting=''  # an ENTRY for each run in it that waits for a place
 verb_inspect() {
 	local target
 	any_live='' waiting=''
+	open_directory
 	if [ "$req_name" ]; then
-		pick_runs
-		report_runs
+		if ! job_exists || ! report_runs "$req_name"; then no_job; fi
 	else
-		open_directory
 		for target in "$jobs"/*; do
 			case ${target##*/} in *[!A-Za-z0-9._-]*) continue ;; esac
-			if find_runs "${target##*/}"; then report_runs; fi
+			report_runs "${target##*/}"
 		done
 	fi
 	if [ "$waiting" ]; then report_places "$waiting"; fi
 	if [ "$req_ages" ]; then
+		report_daemons
 		if [ "$any_live" ]; then report_logs; fi
 		read_date
 		reply now "$result"
 	fi
 }
 
-# report_runs reports those of one job's runs that are live, or its latest, or all. It sets any_live, and adds to waiting.
+# report_runs NAME reports those of its runs that are live, its latest, and any that may have
+# daemons; or all. It sets any_live, adds to waiting, and fails if there are none.
 report_runs() {
-	local each state
+	local each state newest
+	if [ "$req_all" ]; then find_all_runs "$1"; else find_runs "$1"; fi || return 1
+	find_latest
+	newest=$result
 	for each in $runs; do
 		if observe "$jobs/$each"; then
 			any_live=1
-		elif [ -z "$req_all" ] && [ "$each" != "${runs##* }" ]; then
+		elif ! { [ "$req_ages" ] && suspect_daemons "$each"; } && [ -z "$req_all" ] && [ "$jobs/$each" != "$newest" ]; then
 			continue
 		fi
 		if ended_badly; then state=bad; elif [ "$r_exit" ]; then state=good; else state=live; fi
@@ -42,6 +46,7 @@ report_runs() {
 		*) report_observed "$jobs/$each" ;;
 		esac
 	done
+	return 0
 }
 
 # report_places 'ENTRY...'

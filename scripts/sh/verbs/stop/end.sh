@@ -32,6 +32,7 @@ sort_runs() {
 	clear_trees
 	for entry in $1; do
 		if ! observe "$jobs/$entry"; then
+			if is_exempt; then continue; fi
 			ended_runs="$ended_runs $entry"
 		elif is_out_of_reach; then
 			roots_runs="$roots_runs $entry"
@@ -43,6 +44,9 @@ sort_runs() {
 	done
 }
 
+# is_exempt says that this call leaves the loaded run's processes alone.
+is_exempt() { [ -z "$req_daemons" ] && left_product; }
+
 # is_out_of_reach says that we may not end the payload of the run that was observed last.
 is_out_of_reach() {
 	if [ -z "$payload_up" ] || kill -0 "${r_payload% *}" || ! alive "$r_payload"; then return 1; fi
@@ -51,17 +55,20 @@ is_out_of_reach() {
 
 # sweep_runs sets swept_runs to live_runs, and those of ended_runs that had processes.
 sweep_runs() {
-	local found entry
-	found=$members
+	local found chosen entry
+	found=$members chosen=''
 	identify
 	# Until its stop is recorded, a run may start another attempt.
 	clear_trees
 	for entry in $live_runs $ended_runs; do
 		if is_among "$entry" "$live_runs"; then record_stop "$jobs/$entry" "stopped $self"; else load_record "$jobs/$entry"; fi
+		# It has succeeded since it was sorted.
+		if is_exempt; then continue; fi
+		chosen="$chosen $entry"
 		add_tree "$jobs/$entry"
 	done
 	sweep_trees
-	for entry in $live_runs $ended_runs; do
+	for entry in $chosen; do
 		case "$live_runs $found$asked$members" in *" $entry "* | *"=${entry##*-} "*) ;; *) continue ;; esac
 		swept_runs="$swept_runs $entry"
 		if [ -z "$blind" ]; then record_sweep "$jobs/$entry"; fi

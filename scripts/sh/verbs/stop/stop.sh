@@ -2,9 +2,9 @@
 
 verb_stop() {
 	pick_runs
+	set -- "$runs" "$result"
 	if [ "$req_sudo" ]; then check_sudo; fi
-	set -- "$runs"
-	as_root stop_runs "$runs" report || fail failed 'sudo could not run the host program'
+	as_root stop_runs "$1" "$2" || fail failed 'sudo could not run the host program'
 	remove_stray_hooks "$1" || reply warn 'its boot hook will start nothing, and removes itself at the next boot; --sudo removes it now'
 }
 
@@ -26,7 +26,8 @@ cancel_run() {
 	return 0
 }
 
-# stop_runs 'ENTRY...' [report] stops them together, so that they share one grace.
+# stop_runs 'ENTRY...' [LATEST] stops them together, so that they share one grace. Given
+# the latest RUN, it reports those that it has dealt with, or else that one.
 stop_runs() {
 	local touched left stopped answer code
 	# From the back, so that no queued run takes a place that we free.
@@ -38,19 +39,20 @@ stop_runs() {
 	done
 	answer=$(end_runs "$1" </dev/null 2>/dev/null)
 	code=$?
+	if [ "${2-}" ]; then find_products "$1"; fi
 	for stopped in $1; do
-		is_among "$stopped" "$touched $answer" || continue
+		is_among "$stopped" "$touched $answer $producers" || continue
 		touched="$touched $stopped"
 		if [ "${2-}" ]; then report "$jobs/$stopped"; fi
 		list_survivors "$jobs/$stopped"
 		left=$left$result
 	done
-	if [ "${2-}" ] && [ -z "$touched" ]; then report "$jobs/$stopped"; fi
+	if [ "${2-}" ] && [ -z "$touched" ]; then report "$2"; fi
 	case $answer in *spared=[0-9]*) name_spared "${answer##*=}" ;; esac
 	try prune "$jobs/$stopped"
 	case $code in
-	10) ;;
-	12) fail refused 'the payload runs as root, so stopping it needs --sudo' 'repeat the command with --sudo' ;;
+	10) if [ "$products" ]; then fail refused "${products#; }" 'they may be its product, such as a database that it restarted; to end them too, add --daemons'; fi ;;
+	12) refuse_roots ;;
 	13) blind=1 && require_sight ;;
 	11)
 		[ "$uid" = 0 ] || fail failed "some processes survive:${left:- unknown}; if they are root's, stopping them needs --sudo" 'repeat the command with --sudo'
@@ -59,6 +61,8 @@ stop_runs() {
 	*) fail failed "the stop failed with exit code $code, and processes may survive" 'repeat the command' ;;
 	esac
 }
+
+refuse_roots() { fail refused 'the payload runs as root, so stopping it needs --sudo' 'repeat the command with --sudo'; }
 
 # list_survivors RUN sets result to their pids.
 list_survivors() {
@@ -73,8 +77,6 @@ list_survivors() {
 
 # name_spared PID
 name_spared() {
-	local name
-	name=server
-	{ read -r name <"/proc/$1/comm"; } 2>/dev/null
-	reply warn "spared $name (pid $1) and its logins: the job started it, but this call came in through it"
+	name_process "$1"
+	reply warn "spared ${result:-server} (pid $1) and its logins: the job started it, but this call came in through it"
 }
