@@ -88,6 +88,7 @@ func checkJobKeys(cmd *cobra.Command, keys []jobfile.Key) error {
 	if args := find(keys, "args"); args.Values != nil && first(keys, "script") == "" {
 		return fault.Hintf("add script, or put the arguments in the line of command", "%s: args has no script to go to", args.Where)
 	}
+	// The verbs that end jobs are those with --grace.
 	if dry := find(keys, "dry-run"); dry.Name != "" && !strings.EqualFold(dry.Values[0], "false") && cmd.Flag("grace") != nil {
 		return fault.Hintf("take the key out, and give run --dry-run", "%s: %s has no dry run", dry.Where, cmd.Name())
 	}
@@ -102,12 +103,12 @@ func checkJobKeys(cmd *cobra.Command, keys []jobfile.Key) error {
 
 // setFlags passes each key that the verb knows to its flag, unless the command line overrides it.
 func (a *app) setFlags(cmd *cobra.Command, keys []jobfile.Key, payloadTyped bool) error {
-	flags := cmd.Flags()
+	flags, rollsOut := cmd.Flags(), cmd.Flag("dry-run") != nil
 	keys = slices.DeleteFunc(slices.Clone(keys), func(key jobfile.Key) bool {
 		return flags.Lookup(key.Name) == nil ||
 			flags.Changed(key.Name) && !slices.Contains(addedKeys, key.Name) ||
 			slices.ContainsFunc(rivals[key.Name], flags.Changed) ||
-			slices.Contains(rolloutKeys, key.Name) && cmd.Flag("dry-run") == nil ||
+			slices.Contains(rolloutKeys, key.Name) && !rollsOut ||
 			key.Name == "json" && cmd.Annotations[noJSONKey] != "" ||
 			key.Name == "command" && payloadTyped
 	})
