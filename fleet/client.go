@@ -38,6 +38,7 @@ type Config struct {
 	KnownHostsData []byte
 	HostKeys       []string
 	HostKeyPolicy  ssh.Policy
+	RecordNoKeys   bool
 
 	// WinRMAuth is the way to log in to WinRM: NTLM, unless there is a client certificate.
 	WinRMAuth winrm.Auth
@@ -117,6 +118,7 @@ func (c *Config) sshOptions() ssh.Options {
 		ConfigFile: c.SSHConfig, KnownHosts: c.KnownHosts, HostKeyPolicy: c.HostKeyPolicy, HostKeys: c.HostKeys,
 		Keys: c.Keys, Password: c.Password, ConnectTimeout: c.ConnectTimeout, Prompt: c.Prompt, Warn: c.warn, Log: c.log(""),
 		KeyData: c.KeyData, KnownHostsData: c.KnownHostsData, Confirm: c.Confirm, AccountChosen: c.OwnAccount || c.account() != "",
+		RecordNoKeys: c.RecordNoKeys,
 	}
 	if c.ClientCert != "" && len(o.Keys) > 0 {
 		o.Keys = o.Keys[1:]

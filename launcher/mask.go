@@ -47,18 +47,26 @@ func (p *Plan) masker(env []protocol.Variable) *strings.Replacer {
 	return strings.NewReplacer(pairs...)
 }
 
-// runOf is newRun for a call whose user has not asked for log lines. It masks them
-// if this Host launched the run, and otherwise keeps them only if there was nothing to mask.
+// Masker returns what makes a line of the run's log fit to show unasked, as [Run.LogTail] is.
+// That is nil if the run has values to mask, and is not the last that this Host launched.
+func (h *Host) Masker(run Run) func(line string) string {
+	switch {
+	case run.ID != "" && run.ID == h.launched.id:
+		return h.launched.masker.Replace
+	case !run.Masked:
+		return strings.NewReplacer().Replace
+	}
+	return nil
+}
+
+// runOf is newRun for a call whose user has not asked for log lines.
 func (h *Host) runOf(f *protocol.Facts) Run {
 	run := newRun(f)
-	switch {
-	case f.ID == h.launched.id:
-		run.LogTail = slices.Clone(run.LogTail)
-		for i, line := range run.LogTail {
-			run.LogTail[i] = h.launched.masker.Replace(line)
+	run.LogTail = nil
+	if mask := h.Masker(run); mask != nil {
+		for _, line := range f.Tail {
+			run.LogTail = append(run.LogTail, mask(line))
 		}
-	case run.Masked:
-		run.LogTail = nil
 	}
 	return run
 }

@@ -85,6 +85,9 @@ type Request struct {
 	// Token is any text, and makes this request differ from one with another
 	// token. Change it to run again what Once would skip. The payload does not see it.
 	Token string
+	// Owner labels the run, so that a program can tell its own from others under the
+	// same name: see [Run.Owner]. It is written like Name, and is no part of the request.
+	Owner string
 	// Group names a queue that several jobs share.
 	Group string
 	// Slots is how many runs of Group may run at once, 1 by default.

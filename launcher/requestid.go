@@ -72,7 +72,7 @@ func shortHash(values ...any) string {
 // describe fills in what a host keeps of a launch for later readers.
 func (p *Plan) describe(c *protocol.Call) {
 	r := &p.request
-	d := protocol.Details{Request: p.RequestID(c.Sudo), Service: r.Ready != "", Masked: p.masks(c.Job.Env), Limits: map[string]string{}}
+	d := protocol.Details{Request: p.RequestID(c.Sudo), Owner: r.Owner, Service: r.Ready != "", Masked: p.masks(c.Job.Env), Limits: map[string]string{}}
 	for _, v := range c.Job.Env {
 		d.Variables = append(d.Variables, v.Name)
 	}

@@ -69,6 +69,8 @@ type Run struct {
 	Request   string
 	Variables []string
 	Limits    map[string]string
+	// Owner is Request.Owner.
+	Owner string
 	// Service is set if the run was launched with Request.Ready.
 	Service bool
 	// Daemons counts the processes that a run which has ended has left. [Host.List] and [Host.Status] set it.
@@ -137,7 +139,7 @@ func newRun(f *protocol.Facts) Run {
 		Stage: f.Stage, Attempt: f.Attempt,
 		StartedAt: f.Started, EndedAt: f.Ended, LogTail: f.Tail, Command: f.Command, StartedBy: f.StartedBy,
 		Request: f.Details.Request, Variables: f.Details.Variables, Limits: f.Details.Limits, Service: f.Details.Service, Daemons: f.Daemons,
-		Masked: f.Details.Masked || f.Details.Request == "",
+		Owner: f.Details.Owner, Masked: f.Details.Masked || f.Details.Request == "",
 	}
 	if r.State, r.Reason = stateOf(f); f.Gap && r.Reason == "" {
 		r.Reason = logGap

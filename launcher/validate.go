@@ -38,7 +38,7 @@ var (
 
 // check refuses a request that no host could take. It also settles the name.
 func (r *Request) check() error {
-	for _, check := range []func() error{r.checkPayload, r.settleName, r.checkWords, r.checkTimes, r.checkReady, r.checkPolicy, r.checkAttempts} {
+	for _, check := range []func() error{r.checkPayload, r.settleName, r.checkOwner, r.checkWords, r.checkTimes, r.checkReady, r.checkPolicy, r.checkAttempts} {
 		if err := check(); err != nil {
 			return err
 		}
@@ -75,6 +75,13 @@ func (r *Request) payloadField() string {
 		return "Line"
 	}
 	return "Script"
+}
+
+func (r *Request) checkOwner() error {
+	if r.Owner == "" {
+		return nil
+	}
+	return fault.Field("Owner", checkName("owner", r.Owner))
 }
 
 func (r *Request) settleName() error {

@@ -16,7 +16,9 @@ import (
 var version = "dev"
 
 func main() {
-	if err := tf6server.Serve("castoff-cli/castoff", providerserver.NewProtocol6(provider.New(version))); err != nil {
+	p, disconnect := provider.New(version)
+	err := tf6server.Serve("castoff-cli/castoff", providerserver.NewProtocol6(p))
+	if disconnect(); err != nil {
 		fmt.Fprintln(os.Stderr, "castoff:", err)
 		os.Exit(1)
 	}

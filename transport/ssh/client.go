@@ -48,6 +48,7 @@ func NewClient(options Options) (*Client, error) {
 	var err error
 	c.hostKeys, err = hostkey.NewStore(hostkey.Options{
 		HostKeyPolicy: string(options.HostKeyPolicy), HostKeys: options.HostKeys, KnownHosts: options.KnownHosts, KnownHostsData: options.KnownHostsData,
+		RecordNoKeys: options.RecordNoKeys,
 	}, c.report)
 	if err != nil {
 		return nil, err

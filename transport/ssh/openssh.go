@@ -79,9 +79,29 @@ func (h *Host) sshCommand(path string, persists bool, keys []string) []string {
 	}
 	set(o.HostKeyPolicy != "", "StrictHostKeyChecking", strings.Replace(string(o.HostKeyPolicy), string(Strict), "yes", 1))
 	set(o.HostKeyPolicy == Off, "UserKnownHostsFile", os.DevNull)
+	// ssh records a key in the first file, and checks them all.
+	set(o.RecordNoKeys, "UserKnownHostsFile", os.DevNull+" "+h.knownHostsFiles())
 	set(o.KnownHosts != "", "UserKnownHostsFile", sshconfig.QuotePath(o.KnownHosts))
 	set(o.KnownHosts != "", "GlobalKnownHostsFile", os.DevNull)
 	return slices.Concat(words, h.target.Args, h.settings.FileArgs(), []string{"--", h.name})
+}
+
+// knownHostsFiles spells the user's files as a value of UserKnownHostsFile.
+func (h *Host) knownHostsFiles() string {
+	if given := h.client.options.KnownHosts; given != "" {
+		return sshconfig.QuotePath(given)
+	}
+	templates := h.settings.All("userknownhostsfile")
+	if templates == nil {
+		return "~/.ssh/known_hosts ~/.ssh/known_hosts2"
+	}
+	var files []string
+	for _, template := range templates {
+		if path, err := h.settings.Path(template); err == nil && !strings.EqualFold(path, "none") {
+			files = append(files, sshconfig.QuotePath(path))
+		}
+	}
+	return strings.Join(files, " ")
 }
 
 func wholeSeconds(d time.Duration) string {

@@ -46,6 +46,22 @@ func TestSSHsFailuresAreTyped(t *testing.T) {
 	wantFailure(t, try(t, options, at(silent.Addr)), "connect", temporary, "timed out")
 }
 
+func TestKeysAreCheckedButNotRecorded(t *testing.T) {
+	t.Parallel()
+	s := sshd.OpenSSH(t, sshd.Config{})
+	for _, openSSH := range []bool{false, true} {
+		options := ssh.Options{OpenSSH: openSSH, Keys: []string{s.KeyFile}, KnownHosts: tempFile(t, ""), HostKeyPolicy: ssh.AcceptNew, RecordNoKeys: true}
+		check(t, try(t, options, at(s.Addr)))
+		if text := read(t, options.KnownHosts); text != "" {
+			t.Errorf("with OpenSSH %t, it recorded %s", openSSH, text)
+		}
+		write(t, options.KnownHosts, "[127.0.0.1]:"+strings.Split(s.Addr, ":")[1]+" "+read(t, s.KeyFile+".pub"))
+		if err := try(t, options, at(s.Addr)); !errors.Is(err, ssh.ErrWrongHostKey) {
+			t.Errorf("with OpenSSH %t, a changed key gave %v", openSSH, err)
+		}
+	}
+}
+
 func TestWhatSSHCannotTakeIsRefused(t *testing.T) {
 	t.Parallel()
 	for field, options := range map[string]ssh.Options{

@@ -64,6 +64,8 @@ type Options struct {
 	// HostKeys pins hosts, but not bastions, to these SHA256 fingerprints,
 	// whatever the policy and known_hosts say.
 	HostKeys []string
+	// RecordNoKeys checks host keys as usual, but adds none to known_hosts.
+	RecordNoKeys bool
 
 	// Keys are private key files to offer to hosts and bastions.
 	Keys []string

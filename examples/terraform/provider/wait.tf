@@ -6,5 +6,5 @@ resource "castoff_wait" "join" {
 }
 
 output "joined" {
-  value = castoff_wait.join[*].outputs.joined
+  value = [for wait in castoff_wait.join : nonsensitive(wait.outputs.joined)]
 }

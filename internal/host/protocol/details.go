@@ -11,6 +11,8 @@ import (
 type Details struct {
 	// Request is the request's id.
 	Request string
+	// Owner is the label that the run's client gave it, if any.
+	Owner string
 	// Service is set for a launch with a condition of readiness.
 	Service bool
 	// Masked is set if the run's log may hold values that must not be shown unasked.
@@ -23,6 +25,9 @@ type Details struct {
 
 func (d Details) String() string {
 	words := []string{"id=" + d.Request}
+	if d.Owner != "" {
+		words = append(words, "owner="+d.Owner)
+	}
 	if d.Service {
 		words = append(words, "service")
 	}
@@ -43,6 +48,8 @@ func parseDetails(text string) (d Details) {
 		switch key, value, _ := strings.Cut(word, "="); key {
 		case "id":
 			d.Request = value
+		case "owner":
+			d.Owner = value
 		case "service":
 			d.Service = true
 		case "masked":

@@ -3,7 +3,9 @@
 package provider
 
 import (
+	"cmp"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -59,11 +61,13 @@ type desk struct {
 	key string
 }
 
+var onlyTool = flag.String("tool", "", "terraform or tofu, in place of each test's usual program")
+
 // eachTool runs a test under the program named, or in `make soak` under both.
 func eachTool(t *testing.T, usual string, test func(*desk)) {
 	t.Parallel()
 	for _, tool := range []string{"terraform", "tofu"} {
-		if tool == usual || need.Soaking() {
+		if tool == cmp.Or(*onlyTool, usual) || need.Soaking() {
 			t.Run(tool, func(t *testing.T) { test(newDesk(t, tool)) })
 		}
 	}
@@ -90,9 +94,9 @@ func newDesk(t *testing.T, tool string) *desk {
 }
 
 // addHost starts a real sshd with a home of its own.
-func (d *desk) addHost() *sshd.Server {
+func (d *desk) addHost(lines ...string) *sshd.Server {
 	d.Helper()
-	return sshd.OpenSSH(d, sshd.Config{Home: scratch(d), Lines: []string{"MaxStartups 100"}, Prepare: func(s *sshd.Server) {
+	return sshd.OpenSSH(d, sshd.Config{Home: scratch(d), Lines: append(lines, "MaxStartups 100"), Prepare: func(s *sshd.Server) {
 		write(d, s.AuthorizedKeys, read(d, d.key+".pub"))
 	}})
 }
@@ -193,8 +197,8 @@ func (d *desk) state() map[string][]instance {
 	d.Helper()
 	var file struct {
 		Resources []struct {
-			Type, Name string
-			Instances  []struct{ Attributes instance }
+			Mode, Type, Name string
+			Instances        []struct{ Attributes instance }
 		}
 	}
 	all := map[string][]instance{}
@@ -202,6 +206,9 @@ func (d *desk) state() map[string][]instance {
 		must(d, json.Unmarshal([]byte(text), &file))
 	}
 	for _, r := range file.Resources {
+		if r.Mode == "data" {
+			r.Type = "data." + r.Type
+		}
 		for _, i := range r.Instances {
 			all[r.Type+"."+r.Name] = append(all[r.Type+"."+r.Name], i.Attributes)
 		}
@@ -225,6 +232,38 @@ func (d *desk) holds(path, want string) {
 	if got := read(d, path); got != want {
 		d.Fatalf("%s holds %q, want %q", path, got, want)
 	}
+}
+
+// alive counts the live processes among those whose ids a file lists.
+func (d *desk) alive(path string) (count int) {
+	for pid := range strings.FieldsSeq(read(d, path)) {
+		if line, _ := os.ReadFile("/proc/" + pid + "/cmdline"); len(line) > 0 {
+			count++
+		}
+	}
+	return count
+}
+
+// processes requires a file to list that many process ids, of which that many live.
+func (d *desk) processes(path string, started, alive int) {
+	d.Helper()
+	if all := len(strings.Fields(read(d, path))); all != started || d.alive(path) != alive {
+		d.Fatalf("%s: %d started and %d live, want %d and %d", filepath.Base(path), all, d.alive(path), started, alive)
+	}
+}
+
+func (d *desk) loseState() { d.Helper(); must(d, os.Remove(d.dir+"/terraform.tfstate")) }
+
+// castoff runs the command line against a host.
+func (d *desk) castoff(host *sshd.Server, verb string, args ...string) string {
+	d.Helper()
+	cmd := exec.Command(sandbox.Castoff(d), append([]string{verb, "-H", spec(host), "--key", d.key}, args...)...)
+	cmd.Dir, cmd.Env = d.dir, d.env
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		d.Fatalf("%v: %v\n%s", cmd.Args, err, out)
+	}
+	return string(out)
 }
 
 var scratch, read, write, contains, must = plain.Scratch, plain.Read, plain.Write, plain.Contains, plain.Must

@@ -14,7 +14,7 @@ import (
 	"github.com/castoff-cli/castoff/internal/test/host/need"
 )
 
-var seed = flag.Uint64("seed", 1, "picks the moments of the interruptions")
+var seed = flag.Uint64("seed", 1, "picks the moments of the interruptions, and the first random sequence")
 
 func TestInterruptedWaitFindsItsRun(t *testing.T) {
 	eachTool(t, "tofu", func(d *desk) {
@@ -29,8 +29,8 @@ func TestInterruptedWaitFindsItsRun(t *testing.T) {
 		apply.until("the payload starts", func() bool { return read(d, host.Home+"/starts") != "" })
 		apply.signal(syscall.SIGINT)
 		contains(d, apply.exits(1), "Interrupted at job a on "+spec(host), "The next apply finds it")
-		if state := d.state(); len(state) > 0 {
-			d.Fatalf("the state has %v", state)
+		if a := d.only("castoff_job.a"); a.RunID == "" {
+			d.Fatalf("the state has no run for a destroy to end: %+v", a)
 		}
 
 		logins := strings.Count(host.Log(), "Accepted")

@@ -76,6 +76,8 @@ func TestWhatRunsAJobAgain(t *testing.T) {
 	})
 }
 
+const forgetUnreachable = `provider "castoff" { forget_unreachable = true }`
+
 func TestDestroy(t *testing.T) {
 	eachTool(t, "tofu", func(d *desk) {
 		here, away := d.addHost(), d.addHost()
@@ -93,22 +95,29 @@ func TestDestroy(t *testing.T) {
     (trap '' TERM; exec sleep 3600) & note $!
     note $$; echo up; wait
   EOT
+}
+resource "castoff_job" "idle" {
+  host    = %[2]q
+  name    = "idle"
+  command = "true"
+  wait    = "exit"
 }`, spec(here), away.User+"@"+way.Addr)
 		d.run("apply")
-		alive := func(name string) (count int) {
-			for pid := range strings.FieldsSeq(read(d, here.Home+"/"+name)) {
-				if line, _ := os.ReadFile("/proc/" + pid + "/cmdline"); len(line) > 0 {
-					count++
-				}
-			}
-			return count
-		}
+		alive := func(name string) int { return d.alive(here.Home + "/" + name) }
 		if alive("tree") != 3 {
 			d.Fatalf("%d of the tree's processes are alive", alive("tree"))
 		}
+		if way.Connections() != 1 {
+			d.Errorf("two jobs on one host took %d connections", way.Connections())
+		}
 		way.Close()
 		contains(d, d.quietPlan(), "Cannot refresh job gone")
-		contains(d, d.run("destroy"), "Job gone on "+away.User+"@"+way.Addr+" was not stopped", "3 destroyed")
+		contains(d, d.fail("destroy"), "Cannot stop job gone", "forget_unreachable = true", "The records of job idle")
+		if left := d.only("castoff_job.a"); left.State != "running" {
+			d.Errorf("the state has %+v", left)
+		}
+		write(d, d.dir+"/override.tf", forgetUnreachable)
+		contains(d, d.run("destroy"), "Job gone on "+away.User+"@"+way.Addr+" was not stopped", "1 destroyed")
 		if alive("tree") != 0 || alive("kept") != 3 {
 			d.Errorf("alive: %d of the tree, and %d of what was to be kept", alive("tree"), alive("kept"))
 		}
@@ -152,6 +161,7 @@ func TestRefreshKeepsEveryJob(t *testing.T) {
   command          = "echo up >>$HOME/$CASTOFF_NAME; ${each.value}"
   wait             = each.key == "fails" ? "started" : "exit"
   rerun_if_missing = each.key == "again"
+  rerun_if_failed  = false
 }`, gate+"; exit 7", spec(host))
 		d.run("apply")
 		write(d, host.Home+"/gate", "")
@@ -314,6 +324,8 @@ resource "castoff_wait" "a" {
 		pin := strings.Fields(publicKey(d, host))[1]
 		state := d.dir + "/terraform.tfstate"
 		write(d, state, strings.ReplaceAll(read(d, state), pin, strings.Fields(publicKey(d, old))[1]))
+		contains(d, d.fail("destroy"), "Cannot stop job a", "not the pinned", "forget_unreachable")
+		write(d, d.dir+"/override.tf", forgetUnreachable)
 		contains(d, d.run("destroy"), "was not stopped", "not the pinned", "1 destroyed")
 	})
 }

@@ -62,9 +62,10 @@ type settings struct {
 	passwordFile, knownHostsData                     string
 	caCert, clientCert, clientKey                    string
 	host, runID, dir, as, script, wait, envWoVersion string
-	onDestroy                                        string
-	sudo, rerunIfMissing                             bool
-	timeout, grace, waitForHost                      time.Duration
+	onDestroy, destroyScript, destroyCommand         string
+	passwordWo, sudoPasswordWo                       string
+	sudo, rerunIfMissing, rerunIfFailed              bool
+	timeout, grace, waitForHost, destroyTimeout      time.Duration
 
 	request                           launcher.Request
 	env, envWo, fileContent, triggers map[string]string
@@ -108,6 +109,23 @@ func (s *settings) ofProvider() []group {
 			define("wait_for_host", &s.waitForHost, "How long to keep trying a host that is booting, 5m by default. A refresh tries once, and `destroy` for at most 10s."),
 		}},
 	}
+}
+
+func (s *settings) ofProviderBlock() []group {
+	return append(s.ofProvider(), group{"Destroy", []attribute{
+		define("forget_unreachable", new(bool), "Let a destroy succeed although a job may still be running on a host that does not answer, or has another key."),
+	}})
+}
+
+// ofResourceLogin adds what a provider block has no need of, since no state holds that block.
+func (s *settings) ofResourceLogin() []group {
+	const note = " It stays out of state and plans, so a refresh and `destroy` do without it. It needs Terraform or OpenTofu 1.11."
+	groups := s.ofProvider()
+	groups[0].attributes = append(groups[0].attributes,
+		define("password_wo", &s.passwordWo, "In place of `password`."+note).with(sensitive|writeOnly),
+		define("sudo_password_wo", &s.sudoPasswordWo, "In place of `sudo_password`."+note).with(sensitive|writeOnly),
+	)
+	return groups
 }
 
 func (s *settings) hostAttribute() attribute {
@@ -174,11 +192,11 @@ func results(more ...attribute) group {
 	all := append([]attribute{
 		define("state", new(string), "`queued`, `running`, `stalled`, `succeeded`, `failed`, `stopped`, `timed_out` or `lost`."),
 		define("exit_code", new(int), "The payload's exit code, or null while it has none."),
-		define("outputs", new(map[string]string), "What the payload has appended to `$CASTOFF_OUTPUT`, as `KEY=VALUE`."),
+		define("outputs", new(map[string]string), "What the payload has appended to `$CASTOFF_OUTPUT`, as `KEY=VALUE`. `nonsensitive()` shows one.").with(sensitive),
 		define("log_path", new(string), "The log's path on the host."),
 	}, more...)
 	for i := range all {
-		all[i].traits = computed
+		all[i].traits |= computed
 	}
 	return group{"Read-only", all}
 }
@@ -197,26 +215,50 @@ func (s *settings) ofJob() []group {
 		define("wait", &s.wait, "What the apply waits for. The default is `started`, or `ready` if that attribute is set. A run that has joined a queue counts as started.").oneOf("started", "ready", "exit"),
 		define("timeout", &s.timeout, "The limit on the launch and the wait together, after which the apply fails and the job keeps running. The default is none."),
 		define("triggers", &s.triggers, "Any values. A change runs the job again."),
-		s.ifRunning("The default is `replace` when the resource has changed. Otherwise it is `keep`, which accepts the same request and refuses another."),
-		define("rerun_if_missing", &s.rerunIfMissing, "Run the job again if a refresh finds that the host no longer has its run."),
-		define("on_destroy", &s.onDestroy, "`stop`, the default, ends the job's processes and removes its records and logs. `keep` leaves the host alone.").
-			oneOf("stop", "keep"),
-		define("grace", &s.grace, "How long `destroy` lets the processes end by themselves before it kills them, 10s by default."),
+		s.ifRunning("By default the resource's own is replaced, and another's fails the apply."),
+		define("rerun_if_failed", &s.rerunIfFailed, "Run the job again if its run failed, timed out, was stopped or was lost. The default is true."),
+		define("rerun_if_missing", &s.rerunIfMissing, "Run the job again if the host no longer has its run. The default is to do so only if that was not seen to succeed."),
 	}}
-	return slices.Concat([]group{own}, payload, []group{s.place()}, s.ofProvider(), []group{results(
+	destroy := group{"Destroy", []attribute{
+		define("destroy_script", &s.destroyScript, "The text of a script to run as a detached job at destroy, before the job is stopped. Its failure fails the destroy. "+
+			"Its variables are the run's outputs and `env`, which outranks them. `cwd`, `login`, `system` and the account are the job's."),
+		define("destroy_command", &s.destroyCommand, "A line of sh, or of PowerShell on Windows, in place of `destroy_script`."),
+		define("destroy_timeout", &s.destroyTimeout, "End that step, and fail the destroy, after this long. The default is no limit.").with(positive),
+		define("on_destroy", &s.onDestroy, "`stop`, the default, ends the processes of the resource's runs, and removes their records and logs. `keep` leaves them.").
+			oneOf("stop", "keep"),
+		define("grace", &s.grace, "How long a run's processes may take to end by themselves before `destroy` kills them, 10s by default."),
+	}}
+	return slices.Concat([]group{own}, payload, []group{destroy, s.place()}, s.ofResourceLogin(), []group{results(
 		define("run_id", new(string), "The run's id."),
-		define("outcome", new(string), "What the last launch did: `started` or `queued`, or `kept` or `skipped` if it found the same request live or done."),
+		define("request", new(string), "The id of the run's request, for the command line's `--request`."),
+		define("owner", new(string), "The label that the resource's runs have on the host."),
+		define("outcome", new(string), "What the last launch did: `started` or `queued`, or `kept` or `skipped` if it found the same request live or done. "+
+			"It is `failed` if the job was not ready, and `imported` after an import."),
 		define("missing", new(bool), "Whether the host, when it last answered, no longer had the run."),
-		define("digest", new(string), "Changes with all that runs the job again, the contents of `file` and `env_file` included."),
+		define("daemons", new(int), "How many processes the resource's runs have left, or null until all are seen to have ended."),
+		define("digest", new(string), "Changes with all that runs the job again. It is null after an apply that did not finish."),
+		define("file_digest", new(string), "Changes with the contents of `file` and `env_file`, so that an apply sends only what was planned."),
+		define("write_only_login", new(bool), "True if `password_wo` or `sudo_password_wo` is set."),
 	)})
 }
 
-func (s *settings) ofWait() []group {
-	own := group{"The wait", []attribute{
+// watched names a run that something else has started.
+func (s *settings) watched(runDoc string, more ...attribute) group {
+	return group{"The run", append([]attribute{
 		s.hostAttribute(), s.nameAttribute(),
-		define("run_id", &s.runID, "The run to wait for. A change waits again. The default is the job's latest when the wait begins.").with(defaulted),
-		define("timeout", &s.timeout, "The limit on the wait, after which the apply fails and the job keeps running. The default is none."),
-	}}
+		define("run_id", &s.runID, runDoc).with(defaulted),
+		define("timeout", &s.timeout, "The limit on the wait, after which it fails and the job keeps running. The default is none."),
+	}, more...)}
+}
+
+func (s *settings) ofWait() []group {
+	own := s.watched("The run to wait for. A change waits again. The default is the job's latest when the wait begins.")
+	return slices.Concat([]group{own, s.place()}, s.ofResourceLogin(), []group{results()})
+}
+
+func (s *settings) ofData() []group {
+	own := s.watched("The run to read. The default is the job's running run, or else its latest.",
+		define("wait", &s.wait, "Wait for the job to appear, for as long as `wait_for_host`. With `exit`, also wait for its end, and fail unless it succeeded.").oneOf("started", "exit"))
 	return slices.Concat([]group{own, s.place()}, s.ofProvider(), []group{results()})
 }
 

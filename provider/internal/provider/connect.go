@@ -30,16 +30,23 @@ type shared struct {
 	clients map[string]*fleet.Client
 	// warnings are the clients', until some resource reports them.
 	warnings []string
-	// secrets are the values of every env_wo so far.
-	secrets []string
-	// claimed has the run that a resource took as its own, and locks a mutex, by the job's location.
-	claimed, locks sync.Map
+	// dialers has the connection that resources share, by client and host.
+	dialers map[[2]any]*sharedDialer
+	// maskers has one for each run that this apply has started, by its id.
+	maskers sync.Map
+
+	// locks has a mutex, and predecessors what a replacement inherits, by the job's location.
+	locks, predecessors sync.Map
+	// claimed has the ids of the runs that resources have taken as their own in this apply,
+	// and deposed those of resources whose replacement is created first.
+	claimed, deposed sync.Map
 }
 
 // displaces lists what a resource's own setting leaves no use for in the provider block.
 var displaces = map[string][]string{
 	"private_key": {"private_key_passphrase", "certificate"},
 	"password":    {"password_file"}, "password_file": {"password"},
+	"password_wo": {"password", "password_file"}, "sudo_password_wo": {"sudo_password"},
 	"ca_cert": {"insecure"}, "insecure": {"ca_cert"},
 }
 
@@ -57,18 +64,7 @@ func (p *shared) settings(of func(*settings) []group, own object) (*settings, di
 			given[name] = value
 		}
 	}
-	s, diags := decode(of, given)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, secret := range s.envWo {
-		// A log is shown line by line.
-		for line := range strings.Lines(secret) {
-			if line = strings.TrimSpace(line); line != "" && !slices.Contains(p.secrets, line) {
-				p.secrets = append(p.secrets, line)
-			}
-		}
-	}
-	return s, diags
+	return decode(of, given)
 }
 
 func (p *shared) client(s *settings) (*fleet.Client, error) {
@@ -101,6 +97,15 @@ func (p *shared) client(s *settings) (*fleet.Client, error) {
 	return p.clients[key], nil
 }
 
+func (p *shared) disconnect() {
+	p.mu.Lock()
+	clients := slices.Collect(maps.Values(p.clients))
+	p.mu.Unlock()
+	for _, client := range clients {
+		_ = client.Close() // Nobody is left to tell.
+	}
+}
+
 // host connects to nothing yet.
 func (p *shared) host(s *settings) (*launcher.Host, error) {
 	client, err := p.client(s)
@@ -112,6 +117,16 @@ func (p *shared) host(s *settings) (*launcher.Host, error) {
 		return nil, err
 	}
 	host.Dir, host.Sudo, host.As, host.WaitForHost = s.dir, s.sudo, s.as, s.waitForHost
+	if _, overSSH := host.Dialer.(*ssh.Host); overSSH {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if p.dialers == nil {
+			p.dialers = map[[2]any]*sharedDialer{}
+		}
+		key := [2]any{client, s.host}
+		p.dialers[key] = cmp.Or(p.dialers[key], &sharedDialer{dialer: host.Dialer})
+		host.Dialer = p.dialers[key]
+	}
 	return host, nil
 }
 
@@ -142,6 +157,12 @@ func (s *settings) login() (c fleet.Config, err error) {
 	case s.passphrase != "":
 		return c, fault.Fieldf("private_key_passphrase", "`private_key_passphrase` needs `private_key`")
 	}
+	switch {
+	case s.passwordWo != "" && c.Password+s.passwordFile != "":
+		return c, fault.Fieldf("password_wo", "`password_wo` cannot be used with `password` or `password_file`")
+	case s.sudoPasswordWo != "" && c.SudoPassword != "":
+		return c, fault.Fieldf("sudo_password_wo", "`sudo_password_wo` and `sudo_password` cannot be used together")
+	}
 	if s.passwordFile != "" {
 		if c.Password != "" {
 			return c, fault.Fieldf("password_file", "`password` and `password_file` cannot be used together")
@@ -150,8 +171,8 @@ func (s *settings) login() (c fleet.Config, err error) {
 			return c, fault.Field("password_file", err)
 		}
 	}
-	c.Password = cmp.Or(c.Password, os.Getenv("CASTOFF_PASSWORD"))
-	c.SudoPassword = cmp.Or(c.SudoPassword, os.Getenv("CASTOFF_SUDO_PASSWORD"))
+	c.Password = cmp.Or(s.passwordWo, c.Password, os.Getenv("CASTOFF_PASSWORD"))
+	c.SudoPassword = cmp.Or(s.sudoPasswordWo, c.SudoPassword, os.Getenv("CASTOFF_SUDO_PASSWORD"))
 	if s.knownHostsData != "" {
 		c.KnownHostsData = []byte(s.knownHostsData)
 	}

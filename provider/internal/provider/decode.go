@@ -65,8 +65,17 @@ func (o object) forget(names ...string) {
 	}
 }
 
+// fill sets an attribute that the plan has left open.
+func (o object) fill(name string, value any) {
+	if !o.known(name) {
+		o.set(name, value)
+	}
+}
+
 // differs is also true where the present value is unknown.
-func (o object) differs(prior object, name string) bool { return !o[name].Equal(prior[name]) }
+func (o object) differs(prior object, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return !o[name].Equal(prior[name]) })
+}
 
 func (s *settings) known(groups []group) bool {
 	return !slices.ContainsFunc(flatten(groups), func(a attribute) bool { return !a.is(computed|writeOnly) && !s.given.known(a.name) })
@@ -75,7 +84,7 @@ func (s *settings) known(groups []group) bool {
 // decode checks each value by itself. What is unknown stays zero, or is left out
 // of its list. An unknown value in a map is empty.
 func decode(of func(*settings) []group, given object) (*settings, diag.Diagnostics) {
-	s := &settings{given: given, waitForHost: 5 * time.Minute, grace: 10 * time.Second}
+	s := &settings{given: given, waitForHost: 5 * time.Minute, grace: 10 * time.Second, rerunIfFailed: true}
 	s.groups = of(s)
 	var diags diag.Diagnostics
 	for _, a := range flatten(s.groups) {

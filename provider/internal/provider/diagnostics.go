@@ -140,19 +140,6 @@ func (s *settings) facts(run launcher.Run) string {
 	return strings.TrimSuffix(text.String(), "\n")
 }
 
-// mask hides the values of env_wo, which a payload may have printed.
-func (p *shared) mask(text string) string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	// One secret may be part of another.
-	slices.SortFunc(p.secrets, func(a, b string) int { return len(b) - len(a) })
-	var pairs []string
-	for _, secret := range p.secrets {
-		pairs = append(pairs, secret, "***")
-	}
-	return strings.NewReplacer(pairs...).Replace(text)
-}
-
 func paragraphs(all ...string) string {
 	return strings.Join(slices.DeleteFunc(all, func(text string) bool { return text == "" }), "\n\n")
 }

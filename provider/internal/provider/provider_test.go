@@ -27,8 +27,9 @@ import (
 )
 
 func TestSchemasAreValid(t *testing.T) {
-	resp, err := providerserver.NewProtocol6(New("test"))().GetProviderSchema(context.Background(), &tfprotov6.GetProviderSchemaRequest{})
-	if err != nil || len(resp.Diagnostics) > 0 || len(resp.ResourceSchemas) != 2 || resp.Functions["script"] == nil {
+	p, _ := New("test")
+	resp, err := providerserver.NewProtocol6(p)().GetProviderSchema(context.Background(), &tfprotov6.GetProviderSchemaRequest{})
+	if err != nil || len(resp.Diagnostics) > 0 || len(resp.ResourceSchemas) != 2 || len(resp.DataSourceSchemas) != 1 || resp.Functions["script"] == nil {
 		t.Fatalf("%v, %+v", err, resp)
 	}
 }
@@ -36,6 +37,7 @@ func TestSchemasAreValid(t *testing.T) {
 // noAttribute says why a flag has none.
 var noAttribute = map[string]string{
 	"dry-run":        "Terraform has its plan",
+	"job":            "a resource is the description of a job",
 	"follow":         "a resource cannot print while it works",
 	"inventory":      "a resource is one host, and count or for_each makes many",
 	"limit":          "a resource is one host",
@@ -84,7 +86,7 @@ func TestEveryFieldHasAnAttribute(t *testing.T) {
 	s, _ := decode((*settings).ofJob, nil)
 	for _, fields := range []reflect.Type{reflect.TypeFor[launcher.Request](), reflect.TypeFor[fleet.Config]()} {
 		for field := range fields.Fields() {
-			if s.attributeFor(field.Name) == "" && !slices.Contains([]string{"Once", "OnceMode", "Masked", "Token", "Prompt", "Confirm", "Warn", "Log", "OwnAccount", "Unshared"}, field.Name) {
+			if s.attributeFor(field.Name) == "" && !slices.Contains([]string{"Once", "OnceMode", "Masked", "Token", "Prompt", "Confirm", "Warn", "Log", "OwnAccount", "Unshared", "RecordNoKeys"}, field.Name) {
 				t.Errorf("%v.%s has no attribute", fields, field.Name)
 			}
 		}
@@ -95,6 +97,7 @@ func TestEveryFieldHasAnAttribute(t *testing.T) {
 var noFlag = map[string]string{
 	"Script": "it is an argument", "ScriptName": "it is an argument", "Args": "they are arguments",
 	"FS": "--file reads the disk", "Token": "a user who wants a run again leaves out --once",
+	"Owner":    "the command line acts on every run of a job",
 	"OnceMode": "it is the value of --once", "Masked": "it follows from where a value came from",
 }
 
@@ -157,10 +160,7 @@ func planned(t *testing.T, changes with) (string, diag.Diagnostics) {
 		return "", diags
 	}
 	digest, err := s.digest()
-	if err == nil {
-		err = p.checkHost(s)
-	}
-	if err != nil {
+	if err = cmp.Or(err, s.checkDestroyStep(), p.checkHost(s)); err != nil {
 		diags.Append(s.invalid(err))
 	}
 	return digest, diags
@@ -207,6 +207,10 @@ func TestBadSettingsNameTheirAttribute(t *testing.T) {
 		{with{"host": "web-1:port"}, "host", "port"},
 		{with{"private_key": "id_rsa"}, "private_key", "cannot be read"},
 		{with{"host_key": []any{"aa:bb"}}, "host_key", "SHA256"},
+		{with{"destroy_script": "a", "destroy_command": "b"}, "destroy_command", "together"},
+		{with{"destroy_script": ""}, "destroy_script", "empty"},
+		{with{"destroy_timeout": "1m"}, "destroy_timeout", "needs"},
+		{with{"password": "a", "password_wo": "b"}, "password_wo", "cannot be used"},
 		{with{"ca_cert": "absent"}, "ca_cert", "neither"},
 	} {
 		_, diags := planned(t, c.changes)
@@ -283,6 +287,19 @@ func TestResourceOverridesTheProvider(t *testing.T) {
 	}
 }
 
+func TestImportIDs(t *testing.T) {
+	for id, want := range map[string]map[string]string{
+		"web-1/seed":                         {"host": "web-1", "name": "seed"},
+		"winrm://ops@win-1:5985/seed":        {"host": "winrm://ops@win-1:5985", "name": "seed"},
+		"web-1/seed?dir=/var/lib/jobs&as=db": {"host": "web-1", "name": "seed", "dir": "/var/lib/jobs", "as": "db"},
+		"seed":                               nil, "/seed": nil, "web-1/": nil, "ssh://web-1": nil, "web-1/seed?sudo=true": nil,
+	} {
+		if got, err := parseImportID(id); !reflect.DeepEqual(got, want) || (err == nil) != (want != nil) {
+			t.Errorf("%s: got %v, %v", id, got, err)
+		}
+	}
+}
+
 func TestScriptRefusesBadOptions(t *testing.T) {
 	for want, options := range map[string]any{
 		"`os` is required":     "unix",
@@ -303,7 +320,7 @@ func TestDocsNameOnlyAttributes(t *testing.T) {
 		t.Fatal(err)
 	}
 	s, _ := decode((*settings).ofJob, nil)
-	others := []string{"castoff_job", "castoff_wait", "create_before_destroy", "replace_triggered_by", "for_each", "host_env", "timed_out", "terraform_data", "triggers_replace"}
+	others := []string{"castoff_job", "castoff_wait", "forget_unreachable", "create_before_destroy", "replace_triggered_by", "for_each", "host_env", "timed_out", "terraform_data", "triggers_replace"}
 	for _, found := range regexp.MustCompile("`([a-z]+(?:_[a-z]+)+)`").FindAllSubmatch(page, -1) {
 		if name := string(found[1]); s.attributeFor(name) != name && !slices.Contains(others, name) {
 			t.Errorf("there is no attribute %s", name)

@@ -21,7 +21,8 @@ func TestReferenceIsCurrent(t *testing.T) {
 		file, title, doc, example string
 		groups                    []group
 	}{
-		{"index.md", "castoff provider", providerDoc, "provider.tf", s.ofProvider()},
+		{"index.md", "castoff provider", providerDoc, "provider.tf", s.ofProviderBlock()},
+		{"data-sources/job.md", "castoff_job", dataDoc, "data.tf", s.ofData()},
 		{"resources/job.md", "castoff_job", jobDoc, "job.tf", s.ofJob()},
 		{"resources/wait.md", "castoff_wait", waitDoc, "wait.tf", s.ofWait()},
 		{"functions/script.md", "script", scriptDoc, "script.tf", s.ofScript()},

@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
@@ -10,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing/fstest"
+
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"github.com/castoff-cli/castoff/internal/envfile"
 	"github.com/castoff-cli/castoff/internal/fault"
@@ -23,12 +24,11 @@ var identity = []string{
 	"cwd", "interpreter", "login", "raw", "system", "sudo", "ok_codes", "reboots", "triggers",
 }
 
-// token holds the part of identity that the library's digest lacks. after is the
-// run that this one follows, if any, so that going back to an earlier script
-// runs it again. Neither changes when an apply is repeated.
-func (s *settings) token(after string) string {
+// token holds the part of identity that the library's digest lacks. With a workspace's
+// name in it, no other workspace adopts the run.
+func (s *settings) token(workspace string) string {
 	r := &s.request
-	text := fmt.Sprintf("%q %q %q %t %q", entries(s.triggers), s.envWoVersion, r.ScriptName, r.Login, after)
+	text := fmt.Sprintf("%q %q %q %t %q", entries(s.triggers), s.envWoVersion, r.ScriptName, r.Login, workspace)
 	if text == `[] "" "" false ""` {
 		return "" // The request is then the one that the command line would make.
 	}
@@ -45,14 +45,35 @@ func (s *settings) digest() (string, error) {
 	return fmt.Sprintf("%x", sum[:16]), nil
 }
 
+// fileDigest covers what is read from this machine's disk. It is nil if nothing is.
+func (s *settings) fileDigest() (any, error) {
+	if !s.given.known("file", "env_file") {
+		return tftypes.UnknownValue, nil
+	}
+	if len(s.request.Files)+len(s.envFiles) == 0 {
+		return nil, nil
+	}
+	only := settings{request: launcher.Request{Name: "files", Program: "files", Files: s.request.Files}, envFiles: s.envFiles}
+	return only.digest()
+}
+
 // plan checks the request, and reads its files. With unknown values it only checks the rest.
-func (s *settings) plan(after string) (*launcher.Plan, error) {
+func (s *settings) plan(workspace string) (*launcher.Plan, error) {
 	r, err := s.newRequest()
 	if err != nil {
 		return nil, err
 	}
-	r.Token = s.token(after)
+	r.Token, r.Masked = s.token(workspace), namesOf(r.Env)
 	return s.newPlan(r)
+}
+
+// namesOf is for masking every variable: Terraform does not tell a provider which are sensitive.
+func namesOf(env []string) (names []string) {
+	for _, entry := range env {
+		name, _, _ := strings.Cut(entry, "=")
+		names = append(names, name)
+	}
+	return names
 }
 
 func (s *settings) newPlan(r launcher.Request) (*launcher.Plan, error) {
@@ -165,12 +186,4 @@ func filesOf(contents map[string]string) (fs.FS, error) {
 		files[name] = &fstest.MapFile{Data: []byte(content)}
 	}
 	return files, nil
-}
-
-// policy is if_running, or else its default for a launch that follows the run after.
-func (s *settings) policy(after string) launcher.Policy {
-	if after != "" {
-		return cmp.Or(s.request.IfRunning, launcher.Replace)
-	}
-	return s.request.IfRunning
 }

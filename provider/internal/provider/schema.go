@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"time"
 
+	datasourceschema "github.com/hashicorp/terraform-plugin-framework/datasource/schema"
 	providerschema "github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -72,10 +73,18 @@ func resourceSchema(doc string, groups []group) schema.Schema {
 				MarkdownDescription: doc, ElementType: types.StringType, Optional: may, Computed: made, Sensitive: secret, WriteOnly: a.is(writeOnly),
 			}
 		default:
-			all[a.name] = schema.StringAttribute{MarkdownDescription: doc, Required: must, Optional: may, Computed: made, Sensitive: secret}
+			all[a.name] = schema.StringAttribute{MarkdownDescription: doc, Required: must, Optional: may, Computed: made, Sensitive: secret, WriteOnly: a.is(writeOnly)}
 		}
 	}
 	return schema.Schema{MarkdownDescription: doc, Attributes: all}
+}
+
+func dataSchema(doc string, groups []group) datasourceschema.Schema {
+	all := map[string]datasourceschema.Attribute{}
+	for name, a := range resourceSchema(doc, groups).Attributes {
+		all[name] = a
+	}
+	return datasourceschema.Schema{MarkdownDescription: doc, Attributes: all}
 }
 
 func providerSchema(doc string, groups []group) providerschema.Schema {

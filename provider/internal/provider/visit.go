@@ -5,15 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
-	"github.com/castoff-cli/castoff/internal/cli/screen"
-	"github.com/castoff-cli/castoff/internal/host/protocol"
 	"github.com/castoff-cli/castoff/launcher"
 )
 
@@ -26,29 +23,37 @@ type visit struct {
 	conn   *launcher.Host
 	diags  *diag.Diagnostics
 	began  time.Time
+	relay  logRelay
 }
 
+// A keyUse says whether a visit may add a new host's key to known_hosts. A refresh or a destroy
+// must not: it may be about to see the last of that machine, whose successor would then be rejected.
+type keyUse bool
+
+const mayRecordKeys, recordNoKeys keyUse = true, false
+
 // visit connects to nothing yet. The caller must end the visit.
-func (p *shared) visit(ctx context.Context, s *settings, diags *diag.Diagnostics) (*visit, error) {
+func (p *shared) visit(ctx context.Context, s *settings, keys keyUse, diags *diag.Diagnostics) (*visit, error) {
+	s.config.RecordNoKeys = keys == recordNoKeys
 	conn, err := p.host(s)
 	if err != nil {
 		return nil, err
 	}
-	v := &visit{s, p, conn, diags, time.Now()}
+	v := &visit{settings: s, shared: p, conn: conn, diags: diags, began: time.Now()}
+	ctx = tflog.SetField(tflog.SetField(ctx, "host", s.host), "job", s.request.Name)
 	conn.OnWarning = func(text string) { v.warn(launcher.Run{}, "Note on job "+v.subject(), sentence(s.reword(text))) }
-	conn.OnDebug = func(line string) {
-		tflog.Debug(ctx, p.mask(line), map[string]any{"host": s.host, "job": s.request.Name})
-	}
+	conn.OnDebug = func(line string) { tflog.Debug(ctx, line) }
+	conn.OnRun = func(run launcher.Run) { v.relayLog(ctx, run) }
 	return v, nil
 }
 
 // begin is visit for an operation that fails with bad settings. It then returns nil.
-func (p *shared) begin(ctx context.Context, of func(*settings) []group, own object, diags *diag.Diagnostics) *visit {
+func (p *shared) begin(ctx context.Context, of func(*settings) []group, own object, keys keyUse, diags *diag.Diagnostics) *visit {
 	s, problems := p.settings(of, own)
 	if diags.Append(problems...); diags.HasError() {
 		return nil
 	}
-	v, err := p.visit(ctx, s, diags)
+	v, err := p.visit(ctx, s, keys, diags)
 	if err != nil {
 		diags.Append(s.invalid(err))
 	}
@@ -56,6 +61,7 @@ func (p *shared) begin(ctx context.Context, of func(*settings) []group, own obje
 }
 
 func (v *visit) end() {
+	v.relay.finish()
 	_ = v.conn.Close() // Every result is in.
 	v.shared.mu.Lock()
 	defer v.shared.mu.Unlock()
@@ -70,7 +76,7 @@ func (v *visit) subject() string { return v.request.Name + " on " + v.host }
 func (v *visit) ref(id string) launcher.Ref { return launcher.Ref{Name: v.request.Name, Run: id} }
 
 func (v *visit) warn(run launcher.Run, summary string, details ...string) {
-	v.diags.AddWarning(summary, paragraphs(v.shared.mask(paragraphs(details...)), v.facts(run)))
+	v.diags.AddWarning(summary, paragraphs(paragraphs(details...), v.facts(run)))
 }
 
 // fail reports err, or else the run's bad end.
@@ -86,26 +92,16 @@ func (v *visit) fail(ctx context.Context, run launcher.Run, err error, advice st
 	case err != nil:
 		summary, cause = "No result from job "+v.subject(), v.explain(err)
 	}
-	tail := ""
-	if lines := v.lastLines(ctx, run); len(lines) > 0 {
-		tail = "The log ends:\n" + strings.TrimSuffix(screen.PrefixLines("  | ", v.shared.mask(strings.Join(lines, "\n"))), "\n")
-	}
-	v.diags.Append(v.blame(err, summary, paragraphs(v.shared.mask(cause), v.facts(run), tail, advice)))
+	v.diags.Append(v.blame(err, summary, paragraphs(cause, v.facts(run), v.logEnd(ctx, run), advice)))
 }
 
-// lastLines asks the host only if that was in touch a moment ago.
-func (v *visit) lastLines(ctx context.Context, run launcher.Run) []string {
-	if run.LogTail != nil || run.State == "" {
-		return run.LogTail
+// runs returns all that the host has of the job, oldest first.
+func (v *visit) runs(ctx context.Context) ([]launcher.Run, error) {
+	runs, err := v.conn.List(ctx, v.ref(""), launcher.ListOptions{All: true})
+	if errors.Is(err, launcher.ErrNoJob) {
+		return nil, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	v.conn.WaitForHost = 0
-	runs, err := v.conn.List(ctx, v.ref(run.ID), launcher.ListOptions{Tail: protocol.TailLines})
-	if err != nil || len(runs) == 0 {
-		return nil
-	}
-	return runs[0].LogTail
+	return runs, err
 }
 
 // look returns the run as it is now, even if only its success is still remembered.

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -26,14 +25,17 @@ func (*wait) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.
 }
 
 func (*wait) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	s, diags := decode((*settings).ofWait, objectOf(req.Config.Raw))
-	resp.Diagnostics = diags
-	if err := (launcher.Ref{Name: s.request.Name, Run: s.runID}).Validate(); err != nil {
-		resp.Diagnostics.Append(s.invalid(err))
+	resp.Diagnostics = checkWatched((*settings).ofWait, objectOf(req.Config.Raw))
+}
+
+func checkWatched(of func(*settings) []group, config object) diag.Diagnostics {
+	s, diags := decode(of, config)
+	for _, err := range []error{launcher.Ref{Name: s.request.Name, Run: s.runID}.Validate(), s.checkAccount()} {
+		if err != nil {
+			diags.Append(s.invalid(err))
+		}
 	}
-	if err := s.checkAccount(); err != nil {
-		resp.Diagnostics.Append(s.invalid(err))
-	}
+	return diags
 }
 
 // ModifyPlan leaves the results unknown if the wait is for another run.
@@ -53,7 +55,7 @@ func (w *wait) ModifyPlan(_ context.Context, req resource.ModifyPlanRequest, res
 	if config.has("run_id") {
 		subject = []string{"name", "run_id"}
 	}
-	if req.State.Raw.IsNull() || slices.ContainsFunc(subject, func(name string) bool { return config.differs(prior, name) }) {
+	if req.State.Raw.IsNull() || config.differs(prior, subject...) {
 		return
 	}
 	for _, name := range observed {
@@ -63,17 +65,17 @@ func (w *wait) ModifyPlan(_ context.Context, req resource.ModifyPlanRequest, res
 }
 
 func (w *wait) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	w.apply(ctx, req.Plan, &resp.State, &resp.Diagnostics)
+	w.apply(ctx, req.Config, req.Plan, &resp.State, &resp.Diagnostics)
 }
 
 func (w *wait) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	w.apply(ctx, req.Plan, &resp.State, &resp.Diagnostics)
+	w.apply(ctx, req.Config, req.Plan, &resp.State, &resp.Diagnostics)
 }
 
-func (w *wait) apply(ctx context.Context, plan tfsdk.Plan, saved *tfsdk.State, diags *diag.Diagnostics) {
+func (w *wait) apply(ctx context.Context, config tfsdk.Config, plan tfsdk.Plan, saved *tfsdk.State, diags *diag.Diagnostics) {
 	state := objectOf(plan.Raw)
 	if !state.known("state") {
-		v := w.begin(ctx, (*settings).ofWait, state, diags)
+		v := w.begin(ctx, (*settings).ofWait, objectOf(config.Raw), mayRecordKeys, diags)
 		if v == nil {
 			return
 		}
@@ -84,7 +86,7 @@ func (w *wait) apply(ctx context.Context, plan tfsdk.Plan, saved *tfsdk.State, d
 			v.fail(ctx, run, err, "")
 			return
 		case endedBadly(run):
-			v.fail(ctx, run, nil, "To run it again, change its `castoff_job`, or apply that with `-replace`.")
+			v.fail(ctx, run, nil, "The next apply runs its `castoff_job` again, unless `rerun_if_failed` is false.")
 			return
 		}
 		if v.record(state, run); v.runID != "" {

@@ -56,7 +56,7 @@ func (c *Check) Unknown(key gossh.PublicKey, why string) *transport.DialError {
 
 func (c *Check) record(key gossh.PublicKey) error {
 	h := c.host
-	if c.writable == nil {
+	if c.writable == nil || h.store.options.RecordNoKeys {
 		return nil
 	}
 	// Such a name would be read back as a pattern, a list or a marker.

@@ -28,6 +28,7 @@ type Options struct {
 	HostKeyPolicy, KnownHosts string
 	KnownHostsData            []byte
 	HostKeys                  []string
+	RecordNoKeys              bool
 }
 
 // A Store has what the hosts of a fleet share: the pins, and the parsed files.

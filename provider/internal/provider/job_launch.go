@@ -1,0 +1,153 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/castoff-cli/castoff/internal/fault"
+	"github.com/castoff-cli/castoff/internal/host/protocol"
+	"github.com/castoff-cli/castoff/launcher"
+)
+
+// launch starts the configured run, or finds it, and fills in state. After an error that has
+// no digest, so the next plan launches again. It reports whether the host may have changed.
+func (v *visit) launch(ctx context.Context, state object, before predecessor) (changed bool) {
+	v.request.Owner = cmp.Or(before.label, protocol.NewID())
+	result := launcher.Launch{Outcome: launcher.OutcomeNotStarted}
+	digest, err := v.digest()
+	unlock, tell := v.lockJob(), v.conn.OnRun
+	// The wait for readiness may be in a queue, behind a run that is to be destroyed.
+	v.conn.OnRun = func(run launcher.Run) { v.shared.claimed.Store(run.ID, true); unlock(); tell(run) }
+	if err == nil {
+		_, err = v.inTime(ctx, func(ctx context.Context) (_ launcher.Run, err error) {
+			if changed, err = v.clearWay(ctx, before); err != nil {
+				return launcher.Run{}, err
+			}
+			plan, err := v.plan(workspace())
+			if err == nil {
+				result, err = v.conn.Launch(ctx, plan)
+			}
+			return result.Run, err
+		})
+	}
+	unlock()
+
+	run, outcome := result.Run, any(string(result.Outcome))
+	started := result.Outcome != launcher.OutcomeRefused && result.Outcome != launcher.OutcomeNotStarted
+	if !started {
+		run, outcome = launcher.Run{ID: before.run}, nil
+	}
+	if errors.Is(err, launcher.ErrNotReady) || !started && (changed || before.anew) {
+		outcome = outcomeFailed
+	}
+	if before.label == "" {
+		// With an adopted run come the earlier ones of the resource whose state was lost.
+		v.request.Owner = cmp.Or(run.Owner, v.request.Owner)
+	}
+	if result.Outcome == launcher.OutcomeStarted || result.Outcome == launcher.OutcomeQueued {
+		v.shared.maskers.Store(run.ID, v.conn.Masker(run))
+	}
+	v.record(state, launcher.Run{ID: run.ID, State: run.State, ExitCode: run.ExitCode, LogPath: run.LogPath})
+	for name, value := range map[string]any{
+		"owner": v.request.Owner, "request": run.Request, "outcome": outcome, "missing": false, "daemons": nil, "digest": nil,
+	} {
+		state.set(name, value)
+	}
+	switch {
+	case !started:
+		v.fail(ctx, launcher.Run{}, err, notStarted)
+	case err != nil || endedBadly(run):
+		v.fail(ctx, run, err, prospects(run, err))
+	default:
+		if v.warnOfAdoption(result); v.conclude(ctx, state, run) {
+			state.set("digest", digest)
+		}
+	}
+	return changed || started
+}
+
+// clearWay chooses how the launch treats the runs that the job has, and ends the daemons
+// of the predecessor's. It reports whether there were any.
+func (v *visit) clearWay(ctx context.Context, before predecessor) (ended bool, err error) {
+	r := &v.request
+	if r.OnceMode = launcher.OnceLatest; before.label == "" {
+		return false, nil
+	}
+	runs, err := v.runs(ctx)
+	if err != nil {
+		return false, err
+	}
+	if before.anew || len(runs) > 0 && !before.owns(runs[len(runs)-1]) && runs[len(runs)-1].Owner != "" {
+		if r.OnceMode = ""; r.IfRunning == launcher.Keep {
+			r.IfRunning = launcher.Fail
+		}
+	}
+	if at := slices.IndexFunc(runs, func(run launcher.Run) bool { return isLive(run) && !before.owns(run) }); at >= 0 && r.IfRunning == "" {
+		return false, fault.Hintf("give this job another `name`, or set `if_running` to `queue` or `replace`",
+			"run %s is live under this name, and this resource did not start it", runs[at].ID)
+	}
+	r.IfRunning = cmp.Or(r.IfRunning, launcher.Replace)
+	plan, err := v.plan(workspace())
+	if err != nil || slices.ContainsFunc(runs, isLive) && r.IfRunning != launcher.Replace && r.IfRunning != launcher.Queue {
+		return false, err // The host will keep or refuse, so nothing may be ended.
+	}
+	for i, run := range runs {
+		adopted := r.OnceMode != "" && i == len(runs)-1 && run.State == launcher.Succeeded && run.Request == plan.RequestID(v.sudo)
+		if before.owns(run) && !isLive(run) && run.Daemons > 0 && !adopted {
+			if _, err := v.conn.Stop(ctx, v.ref(run.ID), v.grace); err != nil {
+				return true, err
+			}
+			ended = true
+		}
+	}
+	return ended, nil
+}
+
+func (v *visit) warnOfAdoption(result launcher.Launch) {
+	switch result.Outcome {
+	case launcher.OutcomeKept:
+		v.warn(result.Run, "Job "+v.subject()+" was already running", "The host had a live run of the same request, so nothing was started.")
+	case launcher.OutcomeSkipped:
+		text := "The job's latest run is a success of the same request, so nothing was started. A change to `triggers` runs it again."
+		if v.request.Ready != "" {
+			text += " The condition in `ready` was not checked again."
+		}
+		v.warn(result.Run, "Job "+v.subject()+" had already succeeded", text)
+	}
+}
+
+// conclude waits for the exit, if that is asked for, and records the run unless that fails.
+func (v *visit) conclude(ctx context.Context, state object, run launcher.Run) (ok bool) {
+	v.shared.claimed.Store(run.ID, true)
+	var err error
+	if v.wait == "exit" && !run.State.Ended() {
+		run, err = v.await(ctx, run.ID)
+	}
+	if err != nil || v.wait == "exit" && endedBadly(run) {
+		v.fail(ctx, run, err, prospects(run, err))
+		return false
+	}
+	v.record(state, run)
+	state.fill("missing", false)
+	if state.set("daemons", nil); run.State.Ended() {
+		v.conn.WaitForHost = 0
+		// Without an answer the count stays unknown, which is the safe side.
+		if runs, err := v.runs(ctx); err == nil {
+			state.set("daemons", ownershipOf(state).daemons(runs))
+		}
+	}
+	v.warnOfTrouble(run)
+	return true
+}
+
+func prospects(run launcher.Run, err error) string {
+	switch {
+	case errors.Is(err, launcher.ErrNotReady):
+		return "The next apply ends this run and starts another. `destroy` ends it too."
+	case run.State.Ended():
+		return ""
+	}
+	return "The job may still be running. The next apply finds it, and starts it again only if it has failed. `destroy` ends it."
+}
