@@ -165,9 +165,19 @@ func asInspect(c protocol.Call) protocol.Call {
 
 // askForRuns returns at least one run, if the call names anything.
 func (h *Host) askForRuns(ctx context.Context, c protocol.Call, patience time.Duration, onLine func(kind, text string)) ([]*protocol.Facts, error) {
-	all, err := h.ask(ctx, c, patience, onLine)
+	var removed string
+	all, err := h.ask(ctx, c, patience, func(kind, text string) {
+		if kind == "last" {
+			removed = text
+		} else if onLine != nil {
+			onLine(kind, text)
+		}
+	})
 	if err != nil {
 		return nil, err
+	}
+	for _, f := range all {
+		f.Superseded = baseName(f.Path) < removed // A folder's name begins with its number.
 	}
 	all = slices.DeleteFunc(all, func(f *protocol.Facts) bool { return !strings.HasPrefix(f.ID, c.Run) })
 	if len(all) == 0 && c.Name+c.Run != "" {

@@ -81,15 +81,15 @@ func (h *Host) pin(ctx context.Context, ref Ref) (Ref, error) {
 func ofRequest(all []*protocol.Facts, request string) ([]*protocol.Facts, error) {
 	latest := latestOf(all)
 	own := slices.DeleteFunc(slices.Clone(all), func(f *protocol.Facts) bool { return f.Details.Request != request })
-	if slices.Contains(own, latest) || slices.ContainsFunc(own, holdsPlace) {
+	if slices.Contains(own, latest) && !latest.Superseded || slices.ContainsFunc(own, holdsPlace) {
 		return own, nil
 	}
-	return nil, &fault.Error{
-		Text: fmt.Sprintf("the latest run is not of request %s: run %s is of %s (%s)",
-			request, latest.ID, cmp.Or(latest.Details.Request, "an earlier release"), cmp.Or(latest.Command, "its command is not known")),
-		Hint:  "to bring this host to that request, repeat its run command with --once=latest",
-		Cause: ErrOtherRequest,
+	text := fmt.Sprintf("the latest run is not of request %s: run %s is of %s (%s)",
+		request, latest.ID, cmp.Or(latest.Details.Request, "an earlier release"), cmp.Or(latest.Command, "its command is not known"))
+	if latest.Superseded {
+		text = "the latest run has been removed, so it is not known to be of request " + request
 	}
+	return nil, &fault.Error{Text: text, Hint: "to bring this host to that request, repeat its run command with --once=latest", Cause: ErrOtherRequest}
 }
 
 // latestOf takes one job's runs, oldest first. A run that was cancelled counts only if all were.

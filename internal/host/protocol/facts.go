@@ -53,6 +53,8 @@ type Facts struct {
 	BeatAge             time.Duration
 	Ahead, WaitingAhead int
 	Tail                []string
+	// Superseded is set if rm has taken a later run of the job.
+	Superseded bool
 	// Daemons counts the processes of a run that has ended.
 	Daemons int
 

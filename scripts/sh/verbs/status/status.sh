@@ -10,6 +10,7 @@ verb_inspect() {
 	open_directory
 	if [ "$req_name" ]; then
 		if ! job_exists || ! report_runs "$req_name"; then no_job; fi
+		if [ -z "$req_run" ] && read_last; then reply last "$result"; fi
 	else
 		for target in "$jobs"/*; do
 			case ${target##*/} in *[!A-Za-z0-9._-]*) continue ;; esac
