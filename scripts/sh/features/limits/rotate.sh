@@ -2,7 +2,8 @@
 
 # copy_within_limit RUN copies half the limit, and then moves the log on. dd passes on
 # each read at once, where head would hold it back. It counts reads and not bytes, so
-# a round may copy less than it could.
+# a round may copy less than it could. Without notrunc, the dd of uutils empties the log
+# when it copies nothing.
 copy_within_limit() {
 	local half copied block
 	# The first part must not be held open when it is removed.
@@ -13,7 +14,7 @@ copy_within_limit() {
 		if [ "$result" = "$copied" ]; then break; fi
 		copied=$result
 		if [ "$copied" -ge "$half" ] && rotate_log "$1" "$copied"; then copied=0; fi
-		dd bs="$block" count=$(((copied < half ? half - copied : half) / block + 1)) <&4 >>"$1/log" &
+		dd conv=notrunc bs="$block" count=$(((copied < half ? half - copied : half) / block + 1)) <&4 >>"$1/log" &
 		echo "$self $!" 1<>"$1/relay"
 		wait $!
 		case $? in 0) ;; 126 | 127) result='' && break ;; *) return 1 ;; esac

@@ -28,9 +28,9 @@ check_sudo() {
 	}
 	explain_sudo "$answer"
 	reply sudo rejected
-	# A lecture may come first, and hold any words.
+	# A lecture may come first, and hold any words. sudo-rs ends by missing a second guess.
 	case ${answer##*"$newline"} in
-	*ncorrect* | *'try again'*) fail refused "sudo rejected the password as wrong$result" "sudo wants the user's own password, typed or in CASTOFF_SUDO_PASSWORD" ;;
+	*ncorrect* | *'try again'* | *'but not attempted'*) fail refused "sudo rejected the password as wrong$result" "sudo wants the user's own password, typed or in CASTOFF_SUDO_PASSWORD" ;;
 	esac
 	fail_sudo refused "sudo does not allow this$result"
 }
@@ -56,10 +56,10 @@ explain_sudo() {
 	)
 	case $1 in
 	*'incorrect password attempt'*) ;;
-	*'ccount expired'* | *' is expired'* | *' has expired'* | *'assword expired'* | *'account validation'* | *'account management'*)
+	*'ccount expired'* | *' is expired'* | *' has expired'* | *'assword expired'* | *'ccount validation'* | *'account management'*)
 		fail refused "sudo refuses this account$result" 'have the account or its password renewed or unlocked on the host'
 		;;
-	*'not in the sudoers'* | *'not allowed to'* | *'may not run'*)
+	*'not in the sudoers'* | *'not allowed to'* | *'may not run'* | *'afraid I can'*)
 		fail_sudo refused "sudo does not allow this$result" "sudoers must let the user run sh as ${account:-root}; or log in as ${account:-root}"
 		;;
 	esac
