@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -25,6 +26,8 @@ func (r *Request) checkAttempts() error {
 		return fault.Fieldf("Retries", "--retries must be from 0 to %d", maxRetries)
 	case r.Reboots < 0 || r.Reboots > maxReboots:
 		return fault.Fieldf("Reboots", "--reboots must be from 0 to %d", maxReboots)
+	case r.ForceReboot && r.Reboots == 0:
+		return fault.Fieldf("ForceReboot", "--force-reboot needs --reboots, since only a payload asks for a reboot")
 	case r.RetryDelay < 0 || r.RetryDelay > maxRetryDelay:
 		return fault.Fieldf("RetryDelay", "--retry-delay must be at most 5m, which is the longest pause, and not negative")
 	}
@@ -49,6 +52,27 @@ var failures = map[string]string{
 	"refused": "the host refused to reboot; the log says why",
 	"late":    "the host accepted the reboot, but did not begin it in time",
 	"start":   "the payload could not be started again; the log says why",
+}
+
+// whyFailed explains a failure that is castoff's and not the payload's, or is "".
+func whyFailed(f *protocol.Facts) string {
+	if f.Failure == "blocked" {
+		return "the host was not rebooted, after 30 minutes of waiting for " + blocker(f) + "; --force-reboot does not wait"
+	}
+	return failures[f.Failure]
+}
+
+// blocker is what a requested reboot waits for, or "".
+func blocker(f *protocol.Facts) string {
+	switch f.BlockerKind {
+	case "job", "queue":
+		return "the job " + f.Blocker
+	case "inhibitor":
+		return cmp.Or(f.Blocker, "a program") + ", which holds a block inhibitor"
+	case "unknown":
+		return "the host to list its " + f.Blocker
+	}
+	return ""
 }
 
 // awaitsBoot reports whether the run has no supervisor now, and its boot hook is to start one.
@@ -95,6 +119,8 @@ func whyPaused(f *protocol.Facts) string {
 	switch {
 	case awaitsBoot(f) && f.Rebooted, f.Pause == "resumed":
 		return "rebooting: the host is back, and the payload has not restarted yet"
+	case f.Pause == "reboot" && f.SupervisorAlive && blocker(f) != "":
+		return fmt.Sprintf("rebooting, as stage %d asked, but first waiting for %s", f.Stage, blocker(f))
 	case f.Pause == "reboot":
 		return fmt.Sprintf("rebooting, as stage %d asked", f.Stage)
 	case awaitsBoot(f):

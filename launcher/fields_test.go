@@ -64,6 +64,7 @@ func TestErrorsNameTheirField(t *testing.T) {
 		{"Retries", Request{Retries: -1}, ""},
 		{"RetryDelay", Request{RetryDelay: -1}, ""},
 		{"Reboots", Request{Reboots: -1}, ""},
+		{"ForceReboot", Request{ForceReboot: true}, ""},
 		{"OKCodes", Request{OKCodes: []int64{1 << 40}}, ""},
 		{"Slots", Request{Slots: 2}, ""},
 	} {

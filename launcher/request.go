@@ -105,6 +105,9 @@ type Request struct {
 	// Windows also 3010 or 1641. It then starts from the top, with the next
 	// $CASTOFF_STAGE. It needs root under systemd, or an administrator on Windows.
 	Reboots int
+	// ForceReboot reboots at once. Otherwise a reboot waits up to 30 minutes for block
+	// inhibitors, and for the job directory's other runs that are not services.
+	ForceReboot bool
 }
 
 // A Policy says what a launch does when its job has a live run.

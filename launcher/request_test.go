@@ -28,8 +28,9 @@ func TestEveryFieldHasADecisionAboutTheDigest(t *testing.T) {
 		"Heartbeat": {time.Hour, ignored}, "Settle": {time.Hour, ignored}, "StartTimeout": {time.Hour, ignored}, "Ready": {"port:1", ignored},
 		"IfRunning": {Queue, ignored}, "Once": {true, ignored}, "Group": {"b", ignored}, "Slots": {2, ignored},
 		"Owner": {"b", ignored}, "Masked": {[]string{"B"}, ignored}, "OnceMode": {OnceEver, ignored}, "Retries": {1, ignored}, "RetryDelay": {time.Minute, ignored},
+		"ForceReboot": {true, ignored},
 	}
-	base := Request{Name: "job", Script: []byte("echo a\n"), ScriptName: "a.ps1", Group: "a"}
+	base := Request{Name: "job", Script: []byte("echo a\n"), ScriptName: "a.ps1", Group: "a", Reboots: 2}
 	// The host adds the working folder to the key.
 	digest := func(r Request) string {
 		c, err := callFor(r, Host{OS: transport.Windows})

@@ -171,6 +171,8 @@ func stateOf(f *protocol.Facts) (state State, reason string) {
 		reason = "some of its processes could not be ended"
 	case f.IdleLimit > 0:
 		reason = "it printed nothing for " + f.IdleLimit.String() + ", its --idle-limit"
+	case f.Stop == "timed_out" && blocker(f) != "":
+		reason = "its reboot was still waiting for " + blocker(f)
 	case f.Swept && f.Stop == "":
 		reason = "the processes that it left have been stopped"
 	}
@@ -186,7 +188,7 @@ func stateOf(f *protocol.Facts) (state State, reason string) {
 	case f.Exited && *f.Code == 0:
 		return Succeeded, reason
 	case f.Exited:
-		return Failed, cmp.Or(failures[f.Failure], reason)
+		return Failed, cmp.Or(whyFailed(f), reason)
 	case f.Deleted || !f.SupervisorAlive && !f.LauncherAlive:
 		return Lost, whyLost(f)
 	case awaitsBoot(f):

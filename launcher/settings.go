@@ -48,6 +48,7 @@ func (r *Request) settings(usualSettle time.Duration) []protocol.Field {
 		protocol.Number("retries", r.Retries).UnlessZero(),
 		protocol.Duration("retry_delay", retryDelay).UnlessZero(),
 		protocol.Number("reboots", r.Reboots).UnlessZero(),
+		protocol.Flag("force_reboot", r.ForceReboot),
 	}
 }
 

@@ -12,6 +12,7 @@ func (o *options) attemptFlags(g group) {
 	g.add("retries", "", number(&r.Retries, 0), "start a failed payload again, at most N times in the run")
 	g.add("retry-delay", "", positiveDuration(&r.RetryDelay), "pause for D before the first retry; it doubles, up to 5m (default 1s)")
 	g.add("reboots", "", number(&r.Reboots, 0), "let the payload ask for N reboots by exiting with 194, or on Windows 3010 or 1641; it then starts again, with the next $CASTOFF_STAGE")
+	g.toggle("force-reboot", "", &r.ForceReboot, "reboot at once, and do not wait up to 30m for other jobs and for block inhibitors")
 }
 
 // exitCodes takes hexadecimal too, in which Windows documents its codes. A leading zero is not octal.

@@ -33,7 +33,8 @@ func (s Style) attemptNews(before, run launcher.Run) string {
 	another := before.Stage != 0 && (run.Stage != before.Stage || run.Attempt != before.Attempt)
 	paused := activity(run) != spaced(run.State)
 	switch {
-	case paused && (another || activity(run) != activity(before)):
+	case paused && (another || activity(run) != activity(before)),
+		activity(run) == "rebooting" && run.Reason != before.Reason:
 		return run.Name + " " + run.Reason
 	case another:
 		return s.describe(spaced(run.State), run)

@@ -120,7 +120,7 @@ var builtins = strings.Fields(". : [ break cd command continue echo eval exec ex
 // programsOfHosts are the external commands that the host program may run. docs/unix.md says which a host needs.
 var programsOfHosts = strings.Fields(`/bin/sync /usr/bin/env /usr/sbin/lsof awk bash busctl cat chmod daemon date dd df find grep head id ln ls mkdir mkfifo od perl ps python3
 	rm runlevel sed setsid sh sleep stat sudo sync sysctl systemctl tail tr uname wc who
-	cp env mv readlink rmdir systemd-run tar`)
+	cp env mv readlink rmdir systemd-run systemd-tmpfiles tar`)
 
 func TestEveryFunctionThatIsCalledIsSentAndNoOtherFolder(t *testing.T) {
 	files := functionsOf(t, sources())
@@ -188,7 +188,7 @@ func TestEveryFunctionThatIsCalledIsSentAndNoOtherFolder(t *testing.T) {
 }
 
 // environment is what the program may read of the login's variables, or set for others.
-var environment = regexp.MustCompile(`^([0-9@*#?$!_]|IFS|PATH|LC_ALL|TZ|HOME|USER|LOGNAME|SUDO_(USER|UID|GID)|SYSTEMCTL_SKIP_AUTO_SOFT_REBOOT|PWD|BASH_VERSION|[KZ]?SH_VERSION|SHELL|XDG_RUNTIME_DIR|PERL_BADLANG|CASTOFF_[A-Z_]+|` +
+var environment = regexp.MustCompile(`^([0-9@*#?$!_]|IFS|PATH|LC_ALL|TZ|HOME|USER|LOGNAME|SUDO_(USER|UID|GID)|SYSTEMCTL_SKIP_AUTO_(SOFT_REBOOT|KEXEC)|PWD|BASH_VERSION|[KZ]?SH_VERSION|SHELL|XDG_RUNTIME_DIR|PERL_BADLANG|CASTOFF_[A-Z_]+|` +
 	`[0-9]+|castoff_(program|launcher|request|password|variables|name))$`)
 
 // variableFaults holds the functions to their declarations. A local must also be left alone by all

@@ -16,6 +16,8 @@ type Attempts struct {
 	LastCode *int64
 	// Due is the host's clock at the end of a retry's pause.
 	Due time.Duration
+	// BlockerKind and Blocker are what a requested reboot waits for: the words of the last "blocked" line.
+	BlockerKind, Blocker string
 	// Hooked is set while a boot hook may resume the run.
 	Hooked bool
 	// Failure is why castoff failed a run whose payload was to start again.
@@ -37,7 +39,10 @@ func (f *Facts) addAttempts(w words) {
 			f.seen &^= claims["supervisor"]
 			// A code that was judged during the shutdown is not the run's last.
 			f.Pause, f.Shutdown, f.ownCode = kind, false, nil
+			f.BlockerKind, f.Blocker = "", ""
 		}
+	case "blocked":
+		f.BlockerKind, f.Blocker = w.text(1), w.text(2)
 	case "hook":
 		f.Hooked = w.text(1) != "void"
 	case "failure":

@@ -14,6 +14,9 @@ import (
 // leftBehind lists, in the home folder, what a --reboots run must not leave.
 const leftBehind = `find /etc/systemd /var/lib -name '*castoff*'; ls -d .castoff/reboots 2>/dev/null; grep -vx 1.1 .castoff/format; :`
 
+// rebootRecords prints what explains a failure.
+const rebootRecords = "cd ~sudoer; tail -n 40 stages .castoff/hosts/*/jobs/*/*/record .castoff/hosts/*/jobs/*/*/log /var/lib/castoff/*/record; journalctl -n 20 -u 'castoff*'"
+
 func (u *user) leavesNothing() {
 	u.Helper()
 	if left := u.ask(leftBehind); left != "" {
@@ -57,7 +60,7 @@ func TestReboots(t *testing.T) {
 			u := s.rebooter(t)
 			defer func() {
 				if t.Failed() {
-					output, _ := s.Run("cd ~sudoer; tail -n 40 stages .castoff/hosts/*/jobs/*/*/record .castoff/hosts/*/jobs/*/*/log /var/lib/castoff/*/record; journalctl -n 20 -u 'castoff*'")
+					output, _ := s.Run(rebootRecords)
 					t.Log(output)
 				}
 			}()
@@ -88,7 +91,7 @@ func rebootWithFiles(s systemdHost, u *user) {
 }
 
 func rebootStages(s systemdHost, u *user) {
-	u.hold("other").gives(0, "state=running")
+	u.hold("other", "--ready", "log:began").gives(0, "state=running")
 	u.write("gate.1", "")
 	u.write("gate.3", "")
 	job := []string{"--reboots", "2", "--once", "-e", "TOKEN=sesame-given", "stages.sh", "3"}

@@ -170,6 +170,7 @@ func (s *settings) payload() []group {
 			define("retries", &r.Retries, "Start a failed payload again, at most this many times in the run."),
 			define("retry_delay", &r.RetryDelay, "The pause before the first retry, 1s by default. It doubles, up to 5m.").with(positive),
 			define("reboots", &r.Reboots, "How many reboots the payload may ask for, by exiting with 194, or on Windows also 3010 or 1641."),
+			define("force_reboot", &r.ForceReboot, "Reboot at once, and do not wait up to 30m for other jobs and for block inhibitors."),
 		}},
 		{"Starting", []attribute{
 			define("ready", &r.Ready, "Wait for `file:PATH`, `log:TEXT`, `port:N` or `cmd:LINE`, judged on the host."),

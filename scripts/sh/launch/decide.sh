@@ -41,6 +41,7 @@ decide() {
 		esac
 	fi
 	if [ "$req_group" ]; then weigh_group; fi
+	if [ "$req_queues" ]; then refuse_doomed_place; fi
 }
 
 # weigh_runs sets number, ahead, latest, rival, same and succeeded.

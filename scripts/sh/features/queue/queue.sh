@@ -95,3 +95,18 @@ weigh_group() {
 	done
 	if [ "$taken" -ge "$req_slots" ]; then queued=1; fi
 }
+
+# refuse_doomed_place refuses to queue behind a run that has a reboot left, since no queue outlasts one.
+refuse_doomed_place() {
+	local entry
+	[ "$queued" ] || return 0
+	for entry in $ahead; do
+		if [ "${entry%/*},$req_if_running" = "$req_name,replace" ] || ! observe "$jobs/$entry"; then continue; fi
+		case $r_lines in *' record reboots '*) result=${r_lines#*' record reboots '} ;; *) continue ;; esac
+		result=${result%%"$newline"*}
+		case $result in '' | 0* | *[!0-9]*) continue ;; esac
+		case $r_lines in *" record attempt $((result + 1)) "*) continue ;; esac
+		fail refused "run ${entry##*-} of ${entry%/*} is ahead in the queue and may reboot the host, which would lose this run" \
+			"wait for it with castoff wait ${entry%/*}, and then launch this one"
+	done
+}

@@ -26,18 +26,21 @@ check_reboots() {
 # check_hook OWNER
 check_hook() {
 	local needed place_for_hook
-	for needed in systemctl sync cp ln mv find readlink env tar; do
+	for needed in systemctl sync cp ln mv find readlink env stat tar; do
 		has "$needed" || fail refused "this host has no $needed, which --reboots needs" "install $needed"
 	done
 	for place_for_hook in /etc/systemd/system /var/lib; do
 		[ -w "$place_for_hook" ] || fail refused "--reboots needs to write in $place_for_hook, which is missing or read-only"
+		require_lasting "$place_for_hook/castoff" "$place_for_hook" 'leave out --reboots on this host'
 	done
 	require_roots /var/lib/castoff 'remove it, or make it root'\''s alone'
+	require_lasting "$dir/hosts" "the job directory $dir" 'name one on a disk with --dir'
 	owner_ids=$1
 	if [ "${owner_ids%%"$newline"*}" = 0 ]; then require_roots "$dir" 'name another job directory with --dir'; fi
 	[ "$(exec_as_owner id -u)" = "${owner_ids%%"$newline"*}" ] ||
 		fail refused '--reboots with --sudo needs a setpriv or chroot that can switch users' 'install util-linux, or log in as root'
 	resolve_payload "$job_dir/$req_run"
+	require_lasting "$workdir" "the working directory $workdir" 'name one on a disk with --cwd'
 	eval "set -- $command"
 	require_program "$1"
 	if [ "$req_program" ]; then
@@ -62,15 +65,19 @@ require_roots() {
 	is_roots "$1" || fail refused "--reboots uses $1 as root at boot, but another user can change it" "$2"
 }
 
-# warn_of_others names the live runs that a reboot would end.
+# warn_of_others names the jobs that a reboot would end, and not wait for.
 warn_of_others() {
 	local others entry
 	others=
 	for entry in "$jobs"/*/[0-9]*-*; do
-		observe "$entry" || continue
+		# This job's runs will have ended before this one starts, and so will those that share its one slot.
+		if [ "${entry%/*}" = "$job_dir" ]; then continue; fi
+		if observe "$entry"; then
+			if [ -z "$r_service$req_force_reboot" ] || [ "$r_group $req_slots" = "${req_group:--} 1" ]; then continue; fi
+		elif [ "$rebooted" ] || ! is_serving "$entry"; then
+			continue
+		fi
 		entry=${entry#"$jobs"/}
-		# These will have ended before this run starts.
-		if [ "${entry%/*}" = "$req_name" ] || [ "$r_group $req_slots" = "${req_group:--} 1" ]; then continue; fi
 		case "$others," in *" ${entry%/*},"*) ;; *) others="${others:+$others,} ${entry%/*}" ;; esac
 	done
 	if [ "$others" ]; then reply warn "a reboot that this job asks for would end other live jobs:$others"; fi

@@ -15,6 +15,7 @@ reboot_host() {
 	fi
 	next_start=reboot
 	await_launcher "$1" || return 0
+	if [ -z "$req_force_reboot" ]; then await_clear_host "$1" || return 0; fi
 	if ! try ask_for_reboot && ! try is_shutdown_delayed; then
 		notice_shutdown || give_up_reboot "$1" refused "the host refused to reboot: $refusal"
 	elif ! notice_shutdown && pause_for "$1" 30000; then
@@ -28,10 +29,12 @@ save_reboot() {
 	try sync && note_time && update_record "$1" 'reboot 194' && try sync || return 1
 }
 
-# ask_for_reboot may be killed by the shutdown that it begins. A soft reboot would not look like a new boot.
+# ask_for_reboot may be killed by the shutdown that it begins. A soft reboot would not look like a
+# new boot, and kexec would skip the firmware and the boot loader.
 ask_for_reboot() {
 	refusal='systemctl could not be run'
-	refusal=$(SYSTEMCTL_SKIP_AUTO_SOFT_REBOOT=1 systemctl --no-ask-password reboot 2>&1 3>&- 5>&-)
+	refusal=$(SYSTEMCTL_SKIP_AUTO_SOFT_REBOOT=1 SYSTEMCTL_SKIP_AUTO_KEXEC=1 \
+		systemctl --no-ask-password reboot ${req_force_reboot:+--ignore-inhibitors} 2>&1 3>&- 5>&-)
 }
 
 # is_shutdown_delayed says that an inhibitor is holding up an earlier shutdown. logind then refuses another.

@@ -42,6 +42,8 @@ report_progress() {
 	before=$place
 	if has_started; then
 		place="$r_payload $r_pause $launcher_up"
+		# Each new line tells what the reboot waits for.
+		if [ "$r_pause" = reboot ]; then place="$place ${#r_lines}"; fi
 	elif [ $((polls += 1)) -eq 1 ] || [ $((polls % 10)) -eq 0 ]; then
 		place=$(print_ahead "$1")
 	fi
