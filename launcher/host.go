@@ -103,7 +103,7 @@ func (h *Host) Close() error {
 
 func (h *Host) pacer() pace.Pacer[Run] {
 	if h.Pacer == nil {
-		return pace.Free[Run]{}
+		return pace.Free[Run]()
 	}
 	return h.Pacer
 }

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/castoff-cli/castoff/internal/check"
+	"github.com/castoff-cli/castoff/check"
 )
 
 // commands builds the verbs. Their text is the source of the manual.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/castoff-cli/castoff/internal/check"
+	"github.com/castoff-cli/castoff/check"
 
 	"github.com/spf13/cobra"
 

@@ -38,15 +38,17 @@ const (
 	WatchLog       // a host that cannot keep its connection must wait for one
 )
 
-// Free is the [Pacer] that holds nothing back.
-type Free[Run any] struct{}
+// Free returns the [Pacer] that holds nothing back.
+func Free[Run any]() Pacer[Run] { return free[Run]{} }
 
-func (Free[Run]) Dial(ctx context.Context, d transport.Dialer) (transport.Conn, error) {
+type free[Run any] struct{}
+
+func (free[Run]) Dial(ctx context.Context, d transport.Dialer) (transport.Conn, error) {
 	return d.Dial(ctx)
 }
-func (Free[Run]) Begin(Watch, string, string) func() { return func() {} }
-func (Free[Run]) Admit(context.Context) error        { return nil }
-func (Free[Run]) Pause()                             {}
-func (Free[Run]) MayWait() bool                      { return true }
-func (Free[Run]) Saw(Run)                            {}
-func (Free[Run]) Known() (none Run)                  { return none }
+func (free[Run]) Begin(Watch, string, string) func() { return func() {} }
+func (free[Run]) Admit(context.Context) error        { return nil }
+func (free[Run]) Pause()                             {}
+func (free[Run]) MayWait() bool                      { return true }
+func (free[Run]) Saw(Run)                            {}
+func (free[Run]) Known() (none Run)                  { return none }

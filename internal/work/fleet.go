@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/castoff-cli/castoff/internal/check"
+	"github.com/castoff-cli/castoff/check"
 
 	"github.com/castoff-cli/castoff/fleet"
 	"github.com/castoff-cli/castoff/internal/fault"

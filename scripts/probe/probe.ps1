@@ -1,4 +1,4 @@
-# The payload of castoff check --full on Windows. internal/check/payload.go reads its lines.
+# The payload of castoff check --full on Windows. check/payload.go reads its lines.
 Set-StrictMode -Version 2
 $ErrorActionPreference = 'Stop'
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The payload of castoff check --full on Unix. internal/check/payload.go reads its lines.
+# The payload of castoff check --full on Unix. check/payload.go reads its lines.
 set -u
 
 back=$CASTOFF_FILES-back

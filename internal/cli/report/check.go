@@ -3,7 +3,7 @@ package report
 import (
 	"fmt"
 
-	"github.com/castoff-cli/castoff/internal/check"
+	"github.com/castoff-cli/castoff/check"
 
 	"github.com/castoff-cli/castoff/internal/cli/screen"
 	"github.com/castoff-cli/castoff/internal/work"

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/castoff-cli/castoff/internal/check"
+	"github.com/castoff-cli/castoff/check"
 	"github.com/castoff-cli/castoff/internal/test/host/need"
 	"github.com/castoff-cli/castoff/internal/test/host/windows"
 	"github.com/castoff-cli/castoff/scripts"
