@@ -7,7 +7,6 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"io"
-	"strconv"
 	"strings"
 
 	"github.com/castoff-cli/castoff/internal/host/protocol"
@@ -49,26 +48,15 @@ func newEnvelope(call *protocol.Call, standalone bool) envelope {
 
 // requestFor returns the call's fields. To a launch's it adds the programs that
 // the launcher passes on, and a list of the script and files, whose contents it
-// returns in that order.
+// returns in that order. A preview gets no script or files.
 func requestFor(call *protocol.Call) (fields []protocol.Field, contents [][]byte) {
-	if call.Verb != protocol.Launch {
-		return call.Fields(), nil
-	}
 	var entries []string
-	add := func(folder string, file protocol.File) {
-		size := len(file.Data)
-		if file.Dir {
-			size = -1
-		} else {
-			contents = append(contents, file.Data)
-		}
-		entries = append(entries, strconv.Itoa(size)+" "+folder+`\`+strings.ReplaceAll(file.Path, "/", `\`))
-	}
-	if call.Job.Script != nil {
-		add("script", *call.Job.Script)
-	}
-	for _, file := range call.Job.Files {
-		add("files", file)
+	switch call.Verb {
+	case protocol.Launch:
+		entries, contents = listFiles(call.Job)
+	case protocol.Preview:
+	default:
+		return call.Fields(), nil
 	}
 	return append(call.Fields(),
 		protocol.Field{Name: "receiver", Value: source("bootstrap/receive")},

@@ -18,6 +18,7 @@ import (
 // verbFolders are what a call gets besides the core.
 var verbFolders = map[protocol.Verb][]string{
 	protocol.Launch:  {"launch"},
+	protocol.Preview: {"launch", "verbs/preview"},
 	protocol.Inspect: {"verbs/status"},
 	protocol.Wait:    {"verbs/wait"},
 	protocol.Logs:    {"verbs/wait", "verbs/logs"},
@@ -35,7 +36,7 @@ func featureFolders(call *protocol.Call) (names []string) {
 	switch call.Verb {
 	case protocol.Stop, protocol.Cancel, protocol.Remove:
 		return []string{"features/hook"}
-	case protocol.Launch:
+	case protocol.Launch, protocol.Preview:
 	default:
 		return nil
 	}

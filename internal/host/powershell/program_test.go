@@ -38,7 +38,7 @@ func assemble(call *protocol.Call, standalone bool) (a assembly) {
 func assemblies() map[string]assembly {
 	all := map[string]assembly{}
 	for verb := range verbFolders {
-		if verb != protocol.Launch {
+		if verb != protocol.Launch && verb != protocol.Preview {
 			all[string(verb)] = assemble(&protocol.Call{Verb: verb}, false)
 		}
 	}
@@ -56,6 +56,7 @@ func assemblies() map[string]assembly {
 		call := &protocol.Call{Verb: protocol.Launch, Job: &protocol.Job{Settings: settings.With(values)}}
 		launch, shared := assemble(call, false), programFor(call, false).shared
 		all["launch"+options], all["standalone"+options] = launch, assemble(call, true)
+		all["preview"+options] = assemble(&protocol.Call{Verb: protocol.Preview, Job: call.Job}, false)
 		fields := slices.Concat(launch.fields, handedOver())
 		all["supervisor"+options] = assembly{shared + supervisorProgram(), fields, launch.given}
 		if call.Job.Has("log_limit") {
@@ -113,8 +114,8 @@ func (a assembly) reached(t *testing.T) (text string) {
 
 // attached are the functions through which a feature joins in, each with the fields that ask for it.
 var attached = map[string]string{
-	"Stop-Run": "if_running", "Assert-Ended": "if_running",
-	"Initialize-Ready": "ready", "Assert-Unready": "ready", "Assert-PortFree": "ready", "Wait-Ready": "ready",
+	"Stop-Run": "if_running", "Assert-Ended": "if_running", "Assert-Stoppable": "if_running",
+	"Initialize-Ready": "ready", "Assert-Unready": "ready", "Assert-PortFree": "ready", "Assert-PortOwned": "ready", "Wait-Ready": "ready",
 	"Watch-Limit": "time_limit idle_limit", "Test-Late": "time_limit", "Stop-Overdue": "time_limit idle_limit",
 	"Start-Relay": "log_limit", "Wait-Relay": "log_limit", "Invoke-Attempt": "attempts",
 	"Get-Vault": "reboots", "Initialize-Hook": "reboots", "Send-Casualty": "reboots", "Enter-Vault": "reboots", "Save-Event": "reboots",
@@ -204,7 +205,8 @@ func TestProgramsReadTheFieldsThatAreSent(t *testing.T) {
 			}
 		}
 	}
-	onlyForUnix := []string{"sudo", "first_digest"}
+	// The list "files" says what is beside the script.
+	onlyForUnix := []string{"sudo", "first_digest", "beside", "files_beside"}
 	for field := range sent {
 		if !read[field] && !slices.Contains(onlyForUnix, field) {
 			t.Errorf("no program reads the field %s", field)

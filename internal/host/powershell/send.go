@@ -48,13 +48,13 @@ func Send(ctx context.Context, conn transport.Conn, call *protocol.Call, stdout,
 	return code, err
 }
 
-// upload returns the command line that reads the uploaded envelope. A launch
+// upload returns the command line that reads the uploaded envelope. A launch or its preview
 // may hold secrets, and the file stays if that command never runs. So it is
 // encrypted, under a key that only the command line has.
 func upload(ctx context.Context, uploader transport.Uploader, call *protocol.Call, e envelope) (string, error) {
 	var key *[32]byte
 	encodedKey := ""
-	if call.Verb == protocol.Launch {
+	if call.Verb == protocol.Launch || call.Verb == protocol.Preview {
 		key = new([32]byte)
 		_, _ = rand.Read(key[:]) // It never fails.
 		encodedKey = base64.StdEncoding.EncodeToString(key[:])

@@ -1,7 +1,7 @@
 # The job directory, and the names of jobs in it.
 
-# Store is this machine's folder in the job directory, Root.
-$DirectoryState = @{ Root = ''; Store = '' }
+# Store is this machine's folder in the job directory, Root. ReadOnly is for a dry run.
+$DirectoryState = @{ Root = ''; Store = ''; ReadOnly = $false }
 
 function Get-Path([string]$Path, [string]$From = $env:USERPROFILE) {
     if ($Path -match '^~($|[\\/])') { $Path = $env:USERPROFILE + $Path.Substring(1) }
@@ -54,4 +54,10 @@ function Get-Job([string]$Name) {
     foreach ($folder in Get-Folder "$($DirectoryState.Store)\jobs") {
         if (-not $Name -or [IO.Path]::GetFileName($folder) -ceq $Name) { $folder }
     }
+}
+
+# Read-Last returns NUMBER-RUNID of the latest run that rm has taken from a job, or nothing.
+function Read-Last([string]$JobFolder) {
+    if ((Read-Text "$JobFolder\last") -cmatch '^(\d{8}-[0-9a-f]+)\r?\n') { return $Matches[1] }
+    return ''
 }

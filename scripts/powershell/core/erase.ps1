@@ -22,22 +22,10 @@ function Remove-Run([string]$Path) {
     Remove-Entry $folder
 }
 
-# Remove-Pruned removes a run, but keeps its outputs and results for a launch that --once skips.
-# They move in one step, to a name that is not listed.
-function Remove-Pruned([hashtable]$Run) {
-    $path = $Run.Path
-    $filled = (Test-Entry "$path\results") -and [IO.DirectoryInfo]::new("$path\results").GetFileSystemInfos().Length
-    if (-not ($filled -or (Test-Entry "$path\output")) -or -not (Test-Remembered $Run)) { return Remove-Run $path }
-    Remove-Belonging $path
-    foreach ($entry in (Open-Folder $path).GetFileSystemInfos()) {
-        if ($entry.Name -match '^(log(\.\d+-\d+)?|script|files)$') { Remove-Entry $entry }
-    }
-    [IO.Directory]::Move($path, "$([IO.Path]::GetDirectoryName($path))\retained-$($Run.Id)")
-}
-
-# Remove-Forgotten removes what was retained of a request that has since succeeded again.
-function Remove-Forgotten([string]$JobFolder) {
-    foreach ($folder in Get-Folder $JobFolder) {
-        if ($folder -match '\\retained-[^\\]+$' -and -not (Test-Remembered (Read-Record $folder))) { Remove-Entry (Open-Folder $folder) }
+# Remove-Unlisted removes what no process holds of a run that has no record, and returns the folders that stay.
+function Remove-Unlisted([string]$Path) {
+    foreach ($folder in (Get-CopyFolder $Path), $Path) {
+        if ([IO.Directory]::Exists($folder)) { Remove-Entry (Open-Folder $folder) -IfFree }
+        if ([IO.Directory]::Exists($folder)) { $folder }
     }
 }

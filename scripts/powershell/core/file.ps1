@@ -68,16 +68,16 @@ function Open-Folder([string]$Path) {
     }
 }
 
-# Unlike .NET's own, this deletes read-only files. It never follows a link.
-function Remove-Entry([IO.FileSystemInfo]$Entry) {
+# Unlike .NET's own, this deletes read-only files. It never follows a link. IfFree passes over what a process holds.
+function Remove-Entry([IO.FileSystemInfo]$Entry, [switch]$IfFree) {
     $attributes = [int]$Entry.Attributes
     if (-not ($attributes -band 0x400)) {
         if ($attributes -band 1) { $Entry.Attributes = $attributes -bxor 1 }
-        if ($Entry -is [IO.DirectoryInfo]) { foreach ($inner in $Entry.GetFileSystemInfos()) { Remove-Entry $inner } }
+        if ($Entry -is [IO.DirectoryInfo]) { foreach ($inner in $Entry.GetFileSystemInfos()) { Remove-Entry $inner -IfFree:$IfFree } }
     }
     # A deleted file keeps its folder from being empty until its last reader closes it.
     for ($attempt = 0; ; $attempt++) {
-        try { return $Entry.Delete() } catch { if ($attempt -ge 40) { throw } }
+        try { return $Entry.Delete() } catch { if ($IfFree) { return } elseif ($attempt -ge 40) { throw } }
         [Threading.Thread]::Sleep(50)
     }
 }

@@ -1,15 +1,16 @@
 # A run's record, and the marker of its success. A run is a table: Path, Job and Id;
 # Lines, and Record with the words of the first line of each kind; and whether
-# its Supervisor, Payload and Launcher are alive, and it is Live. Stage and Attempt
-# number the payload's last start, Offset is where its output begins, and Pause is the kind of line that ended it.
+# its Supervisor, Payload and Launcher are alive, and it is Live. Only status counts its Daemons.
+# Stage and Attempt number the payload's last start, Offset is where its output begins, and Pause is the kind of line that ended it.
 
-function Read-Record([string]$Path) {
-    $text = Read-Text "$Path\record"
+# Imagined is text that is read as if it had been appended.
+function Read-Record([string]$Path, [string]$Imagined) {
+    $text = (Read-Text "$Path\record") + $Imagined
     $run = @{
         Path = $Path; Size = $text.Length; Lines = @(); Record = @{}
         Job = [IO.Path]::GetFileName([IO.Path]::GetDirectoryName($Path))
         Id = [IO.Path]::GetFileName($Path).Substring(9)
-        Supervisor = $false; Payload = $false; Launcher = $false; Live = $false
+        Supervisor = $false; Payload = $false; Launcher = $false; Live = $false; Daemons = 0
         Stage = 1; Attempt = 1; Offset = [long]0; Pause = ''
     }
     foreach ($match in [regex]::Matches($text, '(?m)^([!-~][ -~]*) \.\r?$')) {

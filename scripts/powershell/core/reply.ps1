@@ -39,7 +39,9 @@ function Format-Output([string]$Path) {
 function Send-Block([hashtable]$Run, [string[]]$Tail, [hashtable]$Known = @{}) {
     $lines = @("run $($Run.Job) $($Run.Id)", "path $($Run.Path)")
     foreach ($line in $Run.Lines) { $lines += "record $line" }
-    if ((Read-Text "$($Run.Path)\about") -match '^(.*)\n(.*)\n(.*)') { $lines += "command $($Matches[1])", "by $($Matches[2])", "details $($Matches[3])" }
+    $about = Read-About $Run.Path
+    if ($about[1]) { $lines += "command $($about[0])", "by $($about[1])", "details $($about[2])" }
+    if ($Run.Daemons) { $lines += "fact daemons $($Run.Daemons)" }
     if ($Run.Supervisor) { $lines += 'fact supervisor' }
     if ($Run.Payload) { $lines += 'fact payload' }
     if ($Run.Launcher) { $lines += 'fact launcher' }

@@ -21,10 +21,26 @@ function Select-Run {
     return $runs
 }
 
+# Get-Retained returns what pruning has left of those of a job's runs that the request names.
+function Get-Retained([string]$Job) {
+    foreach ($folder in Get-Folder $Job) {
+        if ($folder -match "\\retained-$($Request['run'])[0-9a-f]*$" -and ($run = Read-Record $folder).Lines.Length) { $run }
+    }
+}
+
+# Get-Latest returns the last run that was not cancelled, unless all were.
+function Get-Latest([hashtable[]]$Runs) {
+    for ($i = $Runs.Length - 1; $i -ge 0; $i--) { if (-not (Test-Cancelled $Runs[$i])) { return $Runs[$i] } }
+    return $Runs[-1]
+}
+
+# Read-About returns a run's command, who started it, and its details. Any may be empty.
+function Read-About([string]$Path) { return "$(Read-Text "$Path\about")`n`n".Split([char]10) }
+
 # Select-Current returns the run that is running, or else the latest.
 function Select-Current {
     $runs = @(Select-Run)
-    $chosen = $runs[-1]
+    $chosen = Get-Latest $runs
     foreach ($run in $runs) { if ($run.Live -and -not (Test-Waiting $run)) { $chosen = $run } }
     return $chosen
 }

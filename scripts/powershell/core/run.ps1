@@ -9,12 +9,13 @@ function Test-Awaiting([hashtable]$Run) {
 
 function Read-Run([string]$Path) {
     $run = Read-Record $Path
+    $imagined = ''
     while (-not $run.Record['exit']) {
         $owned = [bool]$run.Record['supervisor']
         $run.Supervisor = Test-Alive $run.Record['supervisor']
         $run.Payload = Test-Alive $run.Record['payload']
         $run.Launcher = -not $owned -and (Test-Alive $run.Record['launcher'])
-        $run.Live = ($run.Supervisor -or $run.Payload -or $run.Launcher) -and (Get-Word $run payload) -ne 'cancelled'
+        $run.Live = ($run.Supervisor -or $run.Payload -or $run.Launcher) -and -not (Test-Cancelled $run)
         if ($run.Supervisor -or $run.Launcher) { break }
         $missing = ''
         if (-not $owned -and $run.Record['launcher'] -and -not $run.Pause) { $missing = 'supervisor void' }
@@ -25,13 +26,14 @@ function Read-Run([string]$Path) {
         if ($run.Record['ending']) { $missing = ($run.Record['ending'] -join ' ') -replace '^ending', 'exit' }
         # A power cut can take the last line of a --once run, after its success has been reported.
         if ($run.Record['flushed'] -and (Read-Marker (Get-Marker $run)) -ceq $run.Id) { $missing = "exit 0 $(Get-Word $run flushed) $(Get-Word $run flushed 2)" }
-        if ($missing) {
+        if ($missing -and $DirectoryState.ReadOnly) { $imagined += "`n$missing .`n" }
+        elseif ($missing) {
             try { Add-Record $Path $missing } catch {
                 # A full disk must not keep anyone from looking.
             }
         }
         # A process may have written its last line just before it was found dead.
-        $again = Read-Record $Path
+        $again = Read-Record $Path $imagined
         if ($again.Lines.Length -eq $run.Lines.Length) { break }
         $run = $again
     }
@@ -57,6 +59,8 @@ function Get-Run([string]$JobFolder) {
     }
 }
 
+function Test-Cancelled([hashtable]$Run) { return (Get-Word $Run payload) -eq 'cancelled' }
+
 function Test-Waiting([hashtable]$Run) { return $Run.Live -and -not $Run.Record['payload'] }
 
 # Test-Over says whether there is nothing more to wait for.
@@ -64,9 +68,15 @@ function Test-Over([hashtable]$Run) { return -not ($Run.Supervisor -or $Run.Laun
 
 function Test-Succeeded([hashtable]$Run) { return (Get-Word $Run exit) -eq '0' -and -not (Get-StopCause $Run) }
 
+# Test-Product says that any processes of a run are what it made, such as a database that it restarted, and not the job itself.
+function Test-Product([hashtable]$Run) { return (Test-Succeeded $Run) -and -not $Run.Record['service'] }
+
+# Test-Serving says that a run was launched with --ready, and has processes.
+function Test-Serving([hashtable]$Run) { return $Run.Record['service'] -and @(Get-RunPid $Run).Length }
+
 # Get-StopCause returns stopped or timed_out, if that is how the run ended.
 function Get-StopCause([hashtable]$Run) {
-    if ((Get-Word $Run payload) -eq 'cancelled') { return 'stopped' }
+    if (Test-Cancelled $Run) { return 'stopped' }
     foreach ($line in $Run.Lines) {
         if ($line -match '^exit ') { break }
         if ($line -match '^stop (\S+)') { return $Matches[1] }

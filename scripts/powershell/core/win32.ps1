@@ -8,6 +8,7 @@ function Get-Win32 {
     $p = [IntPtr]; $i = [int]; $b = [bool]; $s = [string]; $a = [byte[]]; $l = [long]
     $functions = @(
         @('advapi32', 'RegFlushKey', $i, @($p)),
+        @('iphlpapi', 'GetExtendedTcpTable', $i, @($a, $a, $b, $i, $i, $i)),
         @('kernel32', 'AssignProcessToJobObject', $b, @($p, $p)),
         @('kernel32', 'CloseHandle', $b, @($p)),
         @('kernel32', 'CreateDirectoryW', $b, @($s, $a)),

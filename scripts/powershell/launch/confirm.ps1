@@ -15,7 +15,7 @@ function Test-Queued([hashtable]$Run) { return $Run.Supervisor -and $Run.Record[
 function Confirm-Run([string]$Path) {
     while ($true) {
         $run = Read-Run $Path
-        if ((Test-Over $run) -or (Get-Word $run payload) -eq 'cancelled') { return $run }
+        if ((Test-Over $run) -or (Test-Cancelled $run)) { return $run }
         if (((Test-Begun $run) -or (Test-Queued $run)) -and (Get-Beat $Path)) { return $run }
         if ((Get-Clock) -gt $LaunchState.Deadline) { Exit-Call unknown "run $($run.Id) did not start within the start timeout" 'allow more time with --start-timeout' }
         Wait-Record $run 300

@@ -47,7 +47,13 @@ function Get-Decision([hashtable]$Plan) {
     try {
         New-Directory
         $lock = Enter-Lock
-        try { return Request-Run $Plan.Obstacle } finally { $lock.Dispose() }
+        try {
+            $claim = Get-Claim $Plan.Obstacle
+            if ($claim.Outcome -eq 'new') { New-Run $claim }
+            return $claim
+        } finally {
+            $lock.Dispose()
+        }
     } catch { Exit-Unwritable $_ }
 }
 
@@ -59,7 +65,7 @@ function Start-Run([hashtable]$Claim, [string[]]$Methods) {
         Write-Payload $path
         if ($Claim.Replaces.Length) {
             Assert-Ended (Stop-Run $Claim.Replaces)
-            if ($Request['ready'] -and -not (Read-Record $path).Record['queued']) { Assert-Unready '; the run that this one was to replace has been stopped' }
+            if ($Request['ready'] -and -not $Claim.Queued) { Assert-Unready '; the run that this one was to replace has been stopped' }
         }
         $LaunchState.Deadline = Get-Deadline $Request['start_timeout']
         # The client's patience has to outlast this one's, or a task would be left behind.
@@ -75,7 +81,7 @@ function Start-Run([hashtable]$Claim, [string[]]$Methods) {
             # If the run was removed, a retry may have made its own in the same place.
             $taken = $run.Record['launcher'] -and ($run.Record['launcher'] -join ' ') -ne "launcher $(Get-Identity $PID)"
             $gone = $taken -or -not (Test-Entry "$path\record")
-            $cancelled = -not $taken -and (Get-Word $run payload) -eq 'cancelled'
+            $cancelled = -not $taken -and (Test-Cancelled $run)
             if (-not $taken -and (-not $CallState.Unsure -or (Request-Line $path 'supervisor void'))) {
                 $CallState.Unsure = $false
                 Remove-Run $path

@@ -35,7 +35,9 @@ function Complete-Request {
             "$entry=$value"
         })
     $Request['env'] = Join-List $entries
-    $Request['key'] = Get-Hash "$($Request['hash'])`n$($Request['env'])"
+    $secrets = @(Get-List secrets)
+    $hashed = @(foreach ($entry in $entries) { if ($secrets -notcontains $entry.Split([char]'=')[0]) { $entry } })
+    $Request['key'] = Get-Hash "$($Request['hash'])`n$(Join-List $hashed)"
 }
 
 function Get-RunState([hashtable]$Run) {
@@ -78,9 +80,16 @@ function Write-Result([hashtable]$Reply) {
             if ((Get-Word $run exit) -match '^\d{1,3}$' -and [int]$Matches[0] -le 255) { $code = [int]$Matches[0] }
         }
     }
+    if ($Request['details'] -match '^id=(\w+)') { $details += ", request $($Matches[1])" }
     [Console]::Out.WriteLine("castoff: $($Request['name']): $outcome, $name ($details)")
     if ($run) { Write-Outputs $run.Path }
     return $code
+}
+
+function Write-Probe([string]$Probe) {
+    $code, $said = $Probe -split ' ', 2
+    if ($said -and -not $Request['hide_tail']) { $code += ": $($said.Substring(0, [Math]::Min(500, $said.Length)))" }
+    Write-Message "the --ready command last exited with $code"
 }
 
 function Invoke-Standalone {
@@ -88,6 +97,7 @@ function Invoke-Standalone {
     Invoke-Call { Complete-Request; Invoke-Launch }
     $code = 125
     if ($reply['outcome']) { $code = Write-Result $reply }
+    if ($reply['probe']) { Write-Probe $reply['probe'] }
     if ($reply['ready'] -eq 'timeout') {
         $left = 'the job is left running'
         if ($reply['run'].Record['exit']) { $left = 'the payload has ended, and anything that it started is left running' }
@@ -101,6 +111,8 @@ function Invoke-Standalone {
         if ($reply['hint']) { Write-Text "hint: $($reply['hint'])" }
         $code = 125
     }
-    foreach ($line in $reply['tail']) { Write-Text "  | $line" }
+    # A launcher cannot mask the secrets in a log.
+    if (-not $Request['hide_tail']) { foreach ($line in $reply['tail']) { Write-Text "  | $line" } }
+    elseif ($code -and $reply['run']) { Write-Message "its log is $($reply['run'].Path)\log" }
     exit $code
 }

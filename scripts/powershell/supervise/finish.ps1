@@ -1,17 +1,4 @@
-# Recording how a run has ended, and pruning old ones.
-
-# Remove-OldRun keeps a job's last 10 finished runs, counting this one.
-function Remove-OldRun([string]$Path) {
-    $job = [IO.Path]::GetDirectoryName($Path)
-    if (@(Get-Folder $job).Length -le 10) { return }
-    $finished = @(foreach ($run in Get-Run $job) { if (-not $run.Live -and $run.Path -ne $Path -and -not (Test-Held $run)) { $run } })
-    for ($i = 0; $i -lt $finished.Length - 9; $i++) {
-        try { if (-not @(Get-RunPid $finished[$i]).Length) { Remove-Pruned $finished[$i] } } catch {
-            # Something has one of its files open. The next run tries again.
-        }
-    }
-    Remove-Forgotten $job
-}
+# Recording how a run has ended.
 
 # With --once a success counts only when it is on disk, after all that the payload wrote.
 # Save-Success throws unless the success is on disk, or the run has been stopped.

@@ -42,9 +42,15 @@ function Complete-Run([string]$Path, [string]$Code) {
     Close-Outlet
     Write-Exit $Path $Code
     if ($Request['reboots']) { Exit-Vault $Path }
-    # Daemons may pass the job on to children that hold no handle, and need a Ctrl-C from stop.
     $PulseState.Ended = $true
-    while (@(Get-TreePid $SupervisorState.Tree).Length) { Wait-Moment 500 }
+    Wait-Daemon $Path
+}
+
+# Daemons may pass the job on to children that hold no handle, and need a Ctrl-C from stop.
+function Wait-Daemon([string]$Path) {
+    for ($waited = $false; @(Get-TreePid $SupervisorState.Tree).Length; $waited = $true) { Wait-Moment 500 }
     # A daemon may have held a file in the vault. After a stop, that call removes it.
-    if ($Request['reboots'] -and -not ($run = Read-Run $Path).Record['stop']) { [void](Remove-Stray $run) }
+    if ($Request['reboots'] -and -not ($run = Update-Run $SupervisorState.Run).Record['stop']) { [void](Remove-Stray $run) }
+    # rm has had to leave what the daemons held.
+    if ($waited -and -not (Test-Listed (Read-Record $Path))) { [void](Remove-Unlisted $Path) }
 }

@@ -32,7 +32,10 @@ function Wait-Place([string]$Path) {
     while ($true) {
         $run = Read-Record $Path
         if ($run.Record['payload'] -or -not $run.Lines.Length) { return $false }
-        $ahead = @(Get-Ahead $Path)
+        $known = @{}
+        $ahead = @(Get-Ahead $Path $known)
+        # A service's daemons hold up its own job, but no group.
+        $ahead += @(foreach ($name in $known.Keys) { if (($other = $known[$name]).Job -ceq $run.Job -and -not $other.Live -and (Test-Serving $other)) { $other } })
         # A shutdown that ends the runs ahead must not start this one.
         if (Test-Place $run.Job $ahead) { return -not (Test-Shutdown) }
         # The back of a long queue has more to look at, and less reason to.

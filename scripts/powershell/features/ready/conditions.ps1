@@ -1,4 +1,4 @@
-# --ready: looking at a file, the log, a port or a line of PowerShell.
+# --ready: looking at a file, the log or a line of PowerShell.
 
 function Get-FileState {
     $path = Get-Path $Request['ready_value'] $Request['cwd']
@@ -46,18 +46,20 @@ function Test-Log([hashtable]$Run) {
     }
 }
 
-function Test-Port {
-    foreach ($listener in [Net.NetworkInformation.IPGlobalProperties]::GetIPGlobalProperties().GetActiveTcpListeners()) {
-        if ($listener.Port -eq [int]$Request['ready_value']) { return $true }
-    }
-    return $false
+# Get-Complaint returns the last three lines that a --ready line has printed, in its console's code page. The wrapper keeps
+# the line's output, so they are its errors. PowerShell 5.1 follows each with where it happened, which is left out.
+function Get-Complaint([string]$Path) {
+    $text = [IO.StreamReader]::new((Open-Reader $Path), [Text.Encoding]::GetEncoding((Get-Win32)::GetOEMCP()))
+    try { $lines = @($text.ReadToEnd() -split '[\r\n]' -notmatch '^\s*($|\+ |At .*:\d+ char:\d+$)') } finally { $text.Dispose() }
+    return @(for ($i = [Math]::Max(0, $lines.Length - 3); $i -lt $lines.Length; $i++) { $lines[$i].Trim() }) -join ' '
 }
 
 # Test-Line runs the line as a payload would be run, and leaves nothing of it behind.
 # It returns nothing if the line was cut short.
 function Test-Line([hashtable]$Run) {
     $api = Get-Win32
-    $nowhere = Open-Nul
+    $printed = "$($Run.Path)\probe-$PID-$(Get-Clock)"
+    $outlet = Open-Transient $printed
     $tree = New-Tree (Get-Login)
     $starting = "$($Run.Path)\starting-$PID"
     try {
@@ -65,7 +67,7 @@ function Test-Line([hashtable]$Run) {
         if ($Request['reboots']) { Set-Environment "CASTOFF_FILES=$(Get-Vault $Run.Path)\files" }
         Set-Starting $starting
         # sshd's console cannot be read, which PowerShell 5.1 does to draw a progress bar.
-        $process = New-TreeProcess (New-WrappedCommand (Get-PowerShell) test $Request['ready_value']) $tree.Handle $nowhere $OwnConsole
+        $process = New-TreeProcess (New-WrappedCommand (Get-PowerShell) test $Request['ready_value']) $tree.Handle $outlet.SafeFileHandle.DangerousGetHandle() $OwnConsole
         Resume-Process $process
         while (-not (Wait-Exit $process 100)) {
             if ((Get-Clock) -gt $LaunchState.Deadline -or (Test-Failed (Update-Run $Run))) { return }
@@ -73,10 +75,12 @@ function Test-Line([hashtable]$Run) {
         }
         $code = Get-ExitCode $process
         if (Read-Text $starting) { throw "PowerShell exited with $code before it ran the line" }
+        if ($code) { $ReadyState.Probe = "$code $(Get-Complaint $printed)" }
         return $code -eq 0
     } finally {
         [void]$api::TerminateJobObject($tree.Handle, 1)
-        foreach ($handle in $tree.Handle, $nowhere) { [void]$api::CloseHandle($handle) }
+        [void]$api::CloseHandle($tree.Handle)
+        $outlet.Dispose()
         try { [IO.File]::Delete($starting) } catch {
             # It goes with the run.
         }

@@ -1,7 +1,8 @@
 # --ready: waiting, on the host, for a condition.
 
 # The log has been Searched so far, and ended in Seen. FileBefore is the file's state before the run, if that is known.
-$ReadyState = @{ Searched = 0; Seen = ''; FileBefore = $null; Blind = '' }
+# Probe is the exit code and last words of the line that failed last.
+$ReadyState = @{ Searched = 0; Seen = ''; FileBefore = $null; Blind = ''; Probe = '' }
 
 # Initialize-Ready refuses a condition that cannot be judged.
 function Initialize-Ready {
@@ -16,17 +17,7 @@ function Initialize-Ready {
 # Assert-Unready is called when a new run is about to start with nothing ahead of it.
 function Assert-Unready([string]$Besides) {
     if ($Request['ready'] -eq 'file') { $ReadyState.FileBefore = Get-FileState }
-    if ($Request['ready'] -eq 'port' -and (Test-Port)) {
-        Exit-Call refused "port $($Request['ready_value']) already listens, so it cannot show that the job is ready$Besides" `
-            'stop what holds the port (with castoff stop, if an earlier run left it), or choose another'
-    }
-}
-
-# Assert-PortFree is for the supervisor of a run that was queued, whose launcher could not look.
-function Assert-PortFree([string]$Path) {
-    if ($Request['ready'] -eq 'port' -and (Read-Record $Path).Record['queued'] -and (Test-Port)) {
-        throw "port $($Request['ready_value']) already listens, so it cannot show that the job is ready"
-    }
+    if ($Request['ready'] -eq 'port' -and (Test-Port)) { Exit-Taken $Besides }
 }
 
 # A payload that exits with 0 may have left a daemon, which is still waited for.
@@ -75,6 +66,7 @@ function Wait-Ready([hashtable]$Run) {
         elseif ((Get-Clock) -gt $LaunchState.Deadline) { $answer = 'timeout' }
     }
     if ($answer -eq 'timeout' -and $ReadyState.Blind) { Exit-Call unknown "--ready could not be checked on this host: $($ReadyState.Blind); the job is left running" }
+    if ($answer -eq 'timeout' -and $ReadyState.Probe) { Send-Line "probe $($ReadyState.Probe)" }
     Send-Result $Run -Unready:($answer -ne 'yes')
     Send-Line "ready $answer"
 }

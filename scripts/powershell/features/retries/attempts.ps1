@@ -52,7 +52,8 @@ function Wait-Turn([string]$Path, [string]$Code) {
     if (-not (Test-Wanted (Read-Record $Path)) -or (Test-Code $Code)) { return $false }
     if ($Request['reboots'] -and '194', '3010', '1641' -contains $Code) { Request-Reboot $Path $Code; return $false }
     if ((Test-Shutdown) -or $RetryState.Retried -ge [int]$Request['retries']) { return $false }
-    return Wait-Pause $Path (Use-Retry $Path $Code)
+    $delay = Use-Retry $Path $Code
+    return (Stop-Attempt $Path) -and (Wait-Pause $Path $delay)
 }
 
 # Start-Again returns the next attempt's process, or nothing if a stop has come first.
@@ -61,6 +62,7 @@ function Start-Again([string]$Path, [string]$Code) {
     if ($Code -eq '-') { $cause = 'a reboot that was not asked for' }
     if ($RetryState.Next -eq 'reboot') { $SupervisorState.Stage++; $SupervisorState.Attempt = 0; $cause = 'the reboot' }
     $SupervisorState.Attempt++
+    Add-Separator $Path $RetryState.Next
     $RetryState.Next = ''
     if ($Request['log_limit']) { Wait-Relay $Path; [IO.File]::Delete("$Path\ready") }
     $offset = Write-Note $Path "stage $($SupervisorState.Stage), attempt $($SupervisorState.Attempt), after $cause"

@@ -12,10 +12,8 @@ function Select-Source {
 function Find-Retained {
     $chosen = $null
     foreach ($job in Get-Job $Request['name']) {
-        foreach ($folder in Get-Folder $job) {
-            if ($folder -notmatch "\\retained-$($Request['run'])[0-9a-f]*$") { continue }
+        foreach ($run in Get-Retained $job) {
             if ($chosen -and $Request['run']) { Exit-Call refused "more than one run begins with $($Request['run'])" 'give --run more of the id' }
-            $run = Read-Record $folder
             # Times have ten digits, so they can be compared as text.
             if (-not $chosen -or (Get-Word $run created) -ge (Get-Word $chosen created)) { $chosen = $run }
         }

@@ -1,53 +1,46 @@
-# castoff rm: the verb remove. With --older-than it removes what ended long ago, but not what --once remembers.
+# castoff rm: the verb remove.
 
-# Get-End returns when a run ended. For one that was lost, that is its last sign of life.
-function Get-End([hashtable]$Run) {
-    if ((Get-Word $Run exit 2) -match '^\d{1,18}$') { return [long]$Matches[0] }
-    $folder = [IO.DirectoryInfo]::new($Run.Path)
-    $end = Get-WriteTime $folder
-    foreach ($entry in $folder.GetFileSystemInfos()) { $end = [Math]::Max([long]$end, [long](Get-WriteTime $entry)) }
-    return $end
+# Remove-OldHook is Remove-Stray, but a vault that a run's daemons hold is left to its supervisor.
+function Remove-OldHook([hashtable]$Run) {
+    $why = Remove-Stray $Run
+    if ($why -and @(Get-RunPid $Run).Length) { Send-Line "warn $why" } else { return $why }
 }
 
-# Remove-OldJob removes the runs that the request names, if they had all ended by Time and
-# have left no process. The caller holds the lock.
-function Remove-OldJob([string]$Job, [long]$Time) {
-    $name = [IO.Path]::GetFileName($Job)
-    $runs = @(Find-Run $Job)
-    if (-not $runs.Length) { return }
-    foreach ($run in $runs) { if ($run.Live -or (Get-End $run) -gt $Time) { return } }
-    foreach ($run in $runs) {
-        $left = @(Get-RunPid $run)
-        if ($left.Length) { return Send-Line "warn kept ${name}: run $($run.Id) has ended, but left live processes (such as $($left[0]))" }
+# Remove-InUse removes a run whose processes go on. Windows deletes no program that runs, no working folder, and few
+# open files. Those stay for the supervisor, which outlives the processes.
+function Remove-InUse([hashtable]$Run) {
+    $path = $Run.Path
+    # They may have inherited the log. Even when deleted, it could keep its folder until they close it.
+    $aside = "$($DirectoryState.Store)\log-$($Run.Id)"
+    try { [IO.File]::Move("$path\log", $aside); [IO.File]::Delete($aside) } catch {
+        # It stays like any other.
     }
-    foreach ($run in $runs) {
-        if ($why = Remove-Stray $run) { throw $why }
-        # On a full disk a success got no marker, and only its record has shown it.
-        if ((Test-Succeeded $run) -and -not (Test-Entry (Get-Marker $run))) {
-            try { [IO.File]::WriteAllText((Get-Marker $run), "$($run.Id)`n") } catch {
-                [IO.File]::Delete((Get-Marker $run))
-                throw
-            }
-        }
-        Remove-Pruned $run
-    }
-    Remove-Forgotten $Job
-    if (-not $Request['run'] -and -not [IO.Directory]::GetFiles($Job, 'succeeded.*').Length) { Remove-Entry (Open-Folder $Job) }
-    Send-Line "removed $name"
+    Remove-Task $path
+    foreach ($name in 'tree', 'heartbeat', 'record') { [IO.File]::Delete("$path\$name") }
+    foreach ($folder in Remove-Unlisted $path) { Send-Line "warn the processes of run $($Run.Id) use files in $folder, which stay until they have ended" }
 }
 
-# Remove-Old goes on past a job that cannot be removed, and fails at the end.
-function Remove-Old([string[]]$Jobs) {
-    if ($Request['run']) { [void](Select-Run) }
-    $time = (Get-Time) - [long]$Request['older_than']
-    $problem = ''
-    foreach ($job in $Jobs) {
-        Send-Line 'busy 0'
-        # The lock is for one job at a time, so that launches get their turn.
-        $lock = Enter-Lock
-        try { Remove-OldJob $job $time } catch { $problem = "cannot remove ${job}: $(Get-Cause $_)" } finally { $lock.Dispose() }
+# Write-Last notes a run that is removed, so that --once still knows which came last. It writes in place, as for a marker.
+function Write-Last([hashtable]$Run) {
+    $job = [IO.Path]::GetDirectoryName($Run.Path)
+    $name = [IO.Path]::GetFileName($Run.Path)
+    if ((Test-Cancelled $Run) -or (Get-Word $Run supervisor) -eq 'void' -or $name -notmatch '^\d' -or $name -le (Read-Last $job)) { return }
+    Write-Stream (Open-Writer "$job\last" OpenOrCreate 'ReadWrite,Delete') "$name`n"
+}
+
+function Remove-Ended([hashtable]$Run) {
+    try { Write-Last $Run } catch {
+        # A full disk may have room only afterwards.
     }
-    if ($problem) { Exit-Call failed $problem }
+    if (@(Get-RunPid $Run).Length) { Remove-InUse $Run } else { Remove-Run $Run.Path }
+    Write-Last $Run
+}
+
+# Remove-JobFolder is for a job whose runs have been removed. A folder of theirs is left only if it is in use.
+function Remove-JobFolder([string]$Job) {
+    $folder = Open-Folder $Job
+    foreach ($entry in $folder.GetFileSystemInfos()) { Remove-Entry $entry -IfFree:($entry.Name -match '^\d{8}-') }
+    Remove-Entry $folder -IfFree:([bool]@(Get-Folder $Job).Length)
 }
 
 function Invoke-Remove {
@@ -61,17 +54,17 @@ function Invoke-Remove {
         foreach ($run in $runs) {
             if ($run.Live) { Exit-Call refused "run $($run.Id) is live" 'add --stop, or stop it first: castoff stop' }
             $left = @(Get-RunPid $run)
-            if ($left.Length) {
+            if ($left.Length -and -not (Test-Product $run)) {
                 Exit-Call refused "run $($run.Id) has ended, but processes that it started still run: $($left -join ', ')" 'add --stop, or stop them first: castoff stop'
             }
         }
-        foreach ($run in $runs) { if ($why = Remove-Stray $run) { Exit-Call refused $why 'repeat the command as an elevated administrator' } }
+        foreach ($run in $runs) { if ($why = Remove-OldHook $run) { Exit-Call refused $why 'repeat the command as an elevated administrator' } }
         foreach ($run in $runs) {
-            Remove-Run $run.Path
+            Remove-Ended $run
             # --once must not skip for a run whose outputs and results have gone.
             if (Test-Remembered $run) { [IO.File]::Delete((Get-Marker $run)) }
         }
-        if (-not $Request['run']) { Remove-Entry (Open-Folder $job) }
+        if (-not $Request['run']) { Remove-JobFolder $job }
     } finally {
         $lock.Dispose()
     }

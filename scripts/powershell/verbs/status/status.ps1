@@ -1,9 +1,13 @@
 # castoff status: the verb inspect.
 
-# Send-Run reports those of one job's runs that are live, or its latest, or all.
+# Send-Run reports those of one job's runs that are live or have daemons, and its latest; or all.
 function Send-Run([hashtable[]]$Runs, [hashtable]$Known) {
+    $latest = Get-Latest $Runs
     foreach ($run in $Runs) {
-        if (-not ($Request['all'] -or $run.Live -or $run.Path -eq $Runs[-1].Path)) { continue }
+        if ($Request['ages'] -and -not $run.Live) {
+            try { $run.Daemons = @(Get-RunPid $run).Length } catch { Send-Line "warn daemons are not counted: $(Get-Cause $_)" }
+        }
+        if (-not ($Request['all'] -or $run.Live -or $run.Daemons -or $run.Path -eq $latest.Path)) { continue }
         $kind = 'live'
         if (Test-Succeeded $run) { $kind = 'good' } elseif (Test-Over $run) { $kind = 'bad' }
         $tail = @()
@@ -23,6 +27,12 @@ function Send-Growth([hashtable]$Run) {
 function Invoke-Inspect {
     Open-Directory
     $known = @{}
-    if ($Request['name']) { Send-Run @(Select-Run) $known } else { foreach ($job in Get-Job '') { Send-Run @(Find-Run $job) $known } }
+    $found = $false
+    foreach ($job in Get-Job $Request['name']) {
+        $runs = @(Find-Run $job)
+        if ($Request['all']) { $runs = @(Get-Retained $job) + $runs }
+        if ($runs.Length) { $found = $true; Send-Run $runs $known }
+    }
+    if ($Request['name'] -and -not $found) { Exit-NoJob }
     if ($Request['ages']) { Send-Line "now $(Get-Time)" }
 }

@@ -2,7 +2,7 @@
 
 # Request-Cancel says whether the run's payload will never start.
 function Request-Cancel([hashtable]$Run) {
-    if (-not (Test-Waiting $Run)) { return (Get-Word $Run payload) -eq 'cancelled' }
+    if (-not (Test-Waiting $Run)) { return Test-Cancelled $Run }
     try { return Request-Line $Run.Path 'payload cancelled' } catch {
         if (Test-Entry "$($Run.Path)\record") { throw }
         # Its launcher has given it up.
@@ -61,9 +61,9 @@ function Clear-Hook([hashtable[]]$Runs) {
     foreach ($run in $Runs) { if ($run.Record['hook'] -and ($why = Remove-Stray (Update-Run $run))) { Send-Line "warn $why" } }
 }
 
-# Stop-Run ends runs, and returns the pids that survive.
-function Stop-Run([hashtable[]]$Runs) {
-    foreach ($run in $Runs) { Assert-Stoppable $run }
+# Stop-Run ends runs that have passed Assert-Stoppable, and returns the pids that survive.
+# Without Daemons, one that has succeeded meanwhile keeps its product.
+function Stop-Run([hashtable[]]$Runs, [switch]$Daemons) {
     # Half a stop is worse than one that nobody waits for.
     $CallState.Persist = $true
     Send-Line "busy $([int]([long]$Request['grace'] / 100) + 60)"
@@ -71,6 +71,7 @@ function Stop-Run([hashtable[]]$Runs) {
     for ($i = $Runs.Length - 1; $i -ge 0; $i--) { [void](Request-Cancel $Runs[$i]) }
     $started = @(foreach ($run in $Runs) {
             $run = Update-Run $run
+            if (-not $Daemons -and (Test-Product $run)) { continue }
             if ((Get-Word $run payload 2) -or (Test-Damaged $run)) { $run }
         })
     $deadline = Get-Deadline $Request['grace']
@@ -94,15 +95,34 @@ function Assert-Ended([int[]]$Survivors) {
     }
 }
 
+# Format-Product names a run's processes, or returns nothing if there are none.
+function Format-Product([hashtable]$Run) {
+    $left = @(Get-RunPid $Run)
+    if (-not $left.Length) { return }
+    $names = @(for ($i = 0; $i -lt [Math]::Min(10, $left.Length); $i++) {
+            try { "$($left[$i]) ($([Diagnostics.Process]::GetProcessById($left[$i]).ProcessName))" } catch { $left[$i] }
+        }) -join ', '
+    if ($left.Length -gt 10) { $names += " and $($left.Length - 10) more" }
+    return "run $($Run.Id) has succeeded, and its processes are left running: $names"
+}
+
 function Invoke-Stop {
     Open-Directory
+    $daemons = [bool]$Request['daemons']
     $all = @(Select-Run)
-    $runs = @(foreach ($run in $all) { if (-not (Test-Over $run) -or @(Get-RunPid $run).Length) { $run } })
-    Clear-Hook @(foreach ($run in $all) { if ($runs -notcontains $run) { $run } })
-    if (-not $runs.Length) { return Send-Block $all[-1] }
-    $survivors = @(Stop-Run $runs)
-    foreach ($run in $runs) { Send-Block (Update-Run $run) }
+    $active = @(foreach ($run in $all) { if (-not (Test-Over $run) -or @(Get-RunPid $run).Length) { $run } })
+    Clear-Hook @(foreach ($run in $all) { if ($active -notcontains $run) { $run } })
+    if (-not $active.Length) { return Send-Block (Get-Latest $all) }
+    $runs = @(foreach ($run in $active) { if ($daemons -or -not (Test-Product $run)) { Assert-Stoppable $run; $run } })
+    $survivors = @(Stop-Run $runs -Daemons:$daemons)
+    $products = @(foreach ($run in $active) {
+            Send-Block ($run = Update-Run $run)
+            if (-not $daemons -and (Test-Product $run)) { Format-Product $run }
+        })
     Assert-Ended $survivors
+    if ($products.Length) {
+        Exit-Call refused ($products -join '; ') 'they may be its product, such as a database that it restarted; to end them too, add --daemons'
+    }
 }
 
 function Invoke-Cancel {

@@ -17,7 +17,7 @@ function Watch-Run([hashtable]$Run, [scriptblock]$Step) {
 
 function Invoke-Wait {
     Open-Directory
-    $run = @(Select-Run)[-1]
+    $run = Get-Latest @(Select-Run)
     Send-Result $run
     if (-not (Test-Over $run)) { Send-Result (Watch-Run $run {}) }
 }
