@@ -40,13 +40,16 @@ func secretCall(commit bool) *protocol.Call {
 }
 
 func TestAbandonedUploadHoldsNoSecret(t *testing.T) {
-	conn := new(recorder)
-	_, err := Send(t.Context(), conn, secretCall(false), io.Discard, io.Discard)
-	if !errors.Is(err, transport.ErrNotSent) || len(conn.commands) > 0 {
-		t.Errorf("got %v after %d commands, want ErrNotSent and none", err, len(conn.commands))
-	}
-	if len(conn.uploaded) == 0 || bytes.Contains(conn.uploaded, []byte("hush")) {
-		t.Error("the upload is empty, or holds a secret")
+	for _, verb := range []protocol.Verb{protocol.Launch, protocol.Preview} {
+		conn, call := new(recorder), secretCall(false)
+		call.Verb = verb
+		_, err := Send(t.Context(), conn, call, io.Discard, io.Discard)
+		if !errors.Is(err, transport.ErrNotSent) || len(conn.commands) > 0 {
+			t.Errorf("%s: got %v after %d commands, want ErrNotSent and none", verb, err, len(conn.commands))
+		}
+		if len(conn.uploaded) == 0 || bytes.Contains(conn.uploaded, []byte("hush")) {
+			t.Errorf("%s: the upload is empty, or holds a secret", verb)
+		}
 	}
 }
 

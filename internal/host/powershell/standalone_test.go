@@ -47,7 +47,7 @@ func TestLaunchersInOneFile(t *testing.T) {
 	stdout, stderr, code := h.Run(t, `set "PSModulePath=C:\own;C:\Program Files\PowerShell\7\Modules" && set "TOKEN=`+secret+`" && inline.cmd`)
 	h.write("inline.cmd", "")
 
-	const details = ` \(run [0-9a-f]{16}, pid \d+, breakaway\)\r\n`
+	const details = ` \(run [0-9a-f]{16}, pid \d+, breakaway, request \w+\)\r\n`
 	want := "^castoff: looper1: started, running" + details + "castoff: looper1: kept, running" + details + "castoff: failing: started, failed with exit code 9" + details + "$"
 	if code != 9 || !regexp.MustCompile(want).MatchString(stdout) || stderr != "  | the cause\r\n" {
 		t.Fatalf("exit code %d, with the output %q and the messages %q", code, stdout, stderr)

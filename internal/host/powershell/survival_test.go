@@ -99,9 +99,9 @@ func TestStopAfterPayloadAndSupervisorHaveGone(t *testing.T) {
 	sandbox.Until(t, "the supervisor to die", func() bool { return h.processes("-EncodedCommand") == 0 })
 	h.keepsGrowing("daemon.log")
 
-	ref := launcher.Ref{Name: "job"}
-	wantError(t, h.client.Remove(t.Context(), ref), "still run")
-	runs, err := h.client.Stop(t.Context(), ref, 0)
+	_, err := h.client.Stop(t.Context(), launcher.Ref{Name: "job"}, 0)
+	wantError(t, err, run.ID, "left running", "--daemons")
+	runs, err := h.client.Stop(t.Context(), launcher.Ref{Name: "job", Daemons: true}, 0)
 	must(t, err)
 	if len(runs) != 1 || runs[0].ID != run.ID || runs[0].State != launcher.Succeeded {
 		t.Errorf("stop reported %+v, want the run, still succeeded", runs)

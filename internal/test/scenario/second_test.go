@@ -51,7 +51,7 @@ func secondRuns(t *testing.T) (rows []scenario) {
 		}
 		slices.SortStableFunc(cells, func(a, b cell) int { return slices.Index(byHarm, a.want) - slices.Index(byHarm, b.want) })
 		name := "second-run-" + strings.NewReplacer(", ", "-", " ", "-").Replace(strings.Join(words[:3], "-"))
-		rows = append(rows, scenario{name: name, unix: "go-ssh", windows: "", play: func(u *user) { s.play(u, cells) }})
+		rows = append(rows, scenario{name: name, unix: "go-ssh", windows: "ssh", play: func(u *user) { s.play(u, cells) }})
 	}
 	return rows
 }
