@@ -38,7 +38,7 @@ func stages(name string, reboots int, ends ...string) launcher.Request {
 	text := "echo began %CASTOFF_STAGE%.%CASTOFF_ATTEMPT%\r\n>>" + name + ".txt echo %CASTOFF_STAGE%.%CASTOFF_ATTEMPT%\r\n" +
 		`>>"%CASTOFF_OUTPUT%" echo stage%CASTOFF_STAGE%=%USERNAME%,%CASTOFF_HOST%` + "\r\n" +
 		`>"%CASTOFF_RESULTS%\%CASTOFF_STAGE%" echo kept` + "\r\n" +
-		`if defined TOKEN if "%TOKEN:~-3%"=="` + secret[len(secret)-3:] + `" type "%CASTOFF_FILES%\sent.txt"` + "\r\n"
+		`if defined TOKEN if "%TOKEN:~-3%"=="` + secret[len(secret)-3:] + `" if exist "%~dp0sent.txt" type "%CASTOFF_FILES%\sent.txt"` + "\r\n"
 	for _, end := range ends {
 		start, code, _ := strings.Cut(end, " ")
 		text += "if %CASTOFF_STAGE%.%CASTOFF_ATTEMPT%==" + start + " exit /b " + code + "\r\n"
