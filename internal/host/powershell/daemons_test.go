@@ -3,6 +3,7 @@
 package powershell_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -50,5 +51,20 @@ func TestFilesAreBesideACopyOfTheScript(t *testing.T) {
 	r.Name, r.Files, r.Interpreter = "deploy", []string{app + "/lib/util.txt"}, []string{"cmd", "/d", "/c"}
 	if run, log := h.finish(r); !strings.HasSuffix(log, run.ID+"\\\nutil\nutil\n") {
 		t.Errorf("the log is %q", log)
+	}
+}
+
+func TestPortOfAnIPv6Address(t *testing.T) {
+	t.Parallel()
+	h := overWinRM(t, windows.Options{})
+	port := sandbox.FreePort(t)
+	r := script(fmt.Sprintf(`$listener = [Net.Sockets.TcpListener]::new([Net.IPAddress]'::1', %d); $listener.Start(); Start-Sleep 600`, port))
+	r.Name, r.Ready = "server", fmt.Sprint("port:[::1]:", port)
+	h.start(r)
+	for address, want := range map[string]string{"[0::1]:": "refuse", "": "refuse", "127.0.0.1:": "start"} {
+		r.Name, r.Ready = "other", fmt.Sprint("port:", address, port)
+		if p, err := h.client.DryRun(t.Context(), plan(t, r)); p.Would != want {
+			t.Errorf("with %s a launch would %s (%v), want %s", r.Ready, p.Would, err, want)
+		}
 	}
 }

@@ -86,23 +86,26 @@ func service(u *user) {
 // portOfAnother has a service on one address, and a stranger on the same port of another.
 func portOfAnother(u *user) {
 	port := strconv.Itoa(sandbox.FreePort(u))
+	listen := func(address string) string {
+		return fmt.Sprintf(u.pick(
+			`PATH=$PATH:/usr/bin perl -MIO::Socket -e '$s = IO::Socket::INET->new(Listen => 5, LocalAddr => "%s:%s") or die; sleep 600'`,
+			`$listener = [Net.Sockets.TcpListener]::new([Net.IPAddress]'%s', %s); $listener.Start(); Start-Sleep 600`), address, port)
+	}
 	launch := func(version, condition string) *call {
-		return u.run("-n", "server", "--if-running", "replace", "--ready", "port:"+condition, "-e", "V="+version, "-c", fmt.Sprintf(u.pick(
-			`PATH=$PATH:/usr/bin perl -MIO::Socket -e '$s = IO::Socket::INET->new(Listen => 5, LocalAddr => "127.0.0.1:%s") or die; sleep 600'`,
-			`$listener = [Net.Sockets.TcpListener]::new([Net.IPAddress]::Loopback, %s); $listener.Start(); Start-Sleep 600`), port))
+		return u.run("-n", "server", "--if-running", "replace", "--ready", "port:"+condition, "-e", "V="+version, "-c", listen("127.0.0.1"))
 	}
 	launch("1", port).gives(0, "outcome=started state=running")
 	second := launch("2", port).gives(0, "outcome=started state=running")
 
-	stranger, err := net.Listen("tcp", "127.0.0.2:"+port)
-	must(u, err)
-	defer func() { _ = stranger.Close() }()
+	u.run("-n", "stranger", "--ready", "port:127.0.0.2:"+port, "-c", listen("127.0.0.2")).gives(0, "state=running")
 	for _, condition := range []string{port, "127.0.0.2:" + port} {
 		launch("3", condition).gives(125, "outcome=refused error~"+port)
 		u.json("status", "server").gives(0, "state=running run="+second.id())
 	}
 	launch("3", "127.0.0.1:"+port).gives(0, "outcome=started state=running")
-	u.json("stop", "server").gives(0, "state=stopped")
+	for _, name := range []string{"server", "stranger"} {
+		u.json("stop", name).gives(0, "state=stopped")
+	}
 }
 
 // attemptsStayApart has a first attempt that leaves a process, and half a line of output.
