@@ -154,6 +154,10 @@ func (u *user) foresees(conditions string, dryRun func() *call) {
 		}
 		tree := map[string]string{}
 		must(u, filepath.WalkDir(u.seen, func(path string, e os.DirEntry, err error) error {
+			// On Windows this goes when a stop that is under way ends the payload.
+			if filepath.Base(path) == "alive" {
+				return nil
+			}
 			// A live run writes its heartbeat and its log.
 			if tree[path] = ""; err == nil && e.Type().IsRegular() && !regexp.MustCompile(`(heartbeat|log)$`).MatchString(path) {
 				tree[path] = readFile(u.T, path)
