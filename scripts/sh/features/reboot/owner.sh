@@ -24,6 +24,9 @@ judge_run() {
 	return 12
 }
 
+# has_jobs_folder RUN is true even if the run has been removed.
+has_jobs_folder() { [ -d "$jobs" ]; }
+
 # claim_start RUN LINE
 claim_start() { update_record "$1" "$2" && [ -z "$r_stop" ] && case $2 in *" $r_payload "*) ;; *) return 1 ;; esac }
 

@@ -26,6 +26,7 @@ resume_run() {
 	open_vault
 	if is_this_boot "$r_boot"; then exit 0; fi
 	identify
+	await_folders
 	if ! can_resume || ! update_record "$vault" "resumed $boot $self"; then
 		dismantle "${vault##*-}"
 		systemctl daemon-reload
@@ -37,6 +38,21 @@ resume_run() {
 		if "$@" true; then exec "$@" "--unit=castoff-${vault##*-}-$$.scope" /bin/sh "$vault_program" supervise_again systemd; fi
 	done
 	supervise_again setsid
+}
+
+# await_folders gives five minutes to a disk that a service mounts, of which systemd knows nothing. It speaks to the journal.
+await_folders() {
+	local looks
+	looks=0
+	while [ "$r_hook" ] && ! { as_owner has_jobs_folder && [ -d "$first_workdir" ]; }; do
+		case $((looks += 1)) in
+		1) echo "waiting for ${public%/*/*} and $first_workdir" >&2 ;;
+		150) echo 'one of them is still missing, so the run cannot go on' >&2 && return ;;
+		esac
+		sleep_for 200
+		# A stop may have removed the hook.
+		load_record "$vault"
+	done
 }
 
 can_resume() {

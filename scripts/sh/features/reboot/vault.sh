@@ -64,21 +64,6 @@ print_program() {
 	printf '%s\n' "${program_text%end}" "$result" '"$@" </dev/null; exit'
 }
 
-# is_roots PATH says that only root can change what it leads to.
-is_roots() {
-	local real_path ancestor
-	real_path=$(readlink -m "$1") && [ "$real_path" ] || return 1
-	for ancestor in "$1" "$real_path"; do
-		while [ "$ancestor" ]; do
-			if [ -e "$ancestor" ] || [ -h "$ancestor" ]; then set -- "$@" "$ancestor"; fi
-			ancestor=${ancestor%/*}
-		done
-	done
-	shift
-	# In a sticky folder, such as /tmp, others cannot touch what is root's.
-	[ "$(find "$@" / -prune \( ! -user 0 -o ! -type l ! -perm -1000 \( -perm -2 -o -perm -20 ! -group 0 \) \) -print && echo none)" = none ]
-}
-
 # note_time lets the next boot tell how much of the time limit is left.
 note_time() {
 	read_date

@@ -1,0 +1,48 @@
+package scenario
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/castoff-cli/castoff/internal/test/host/sandbox"
+)
+
+func TestRebootsRefuseWhatOthersCanChange(t *testing.T) {
+	t.Parallel()
+	s := bootSystemd(t)
+	u := s.rebooter(t)
+	u.ask(`ln -s /bin/true hop; ln -s /home/sudoer/hop /opt/chained
+		install -D /bin/true /opt/team/tool; chmod g+w /opt/team
+		ln -s ../opt/../bin/true /opt/direct`)
+	for _, program := range []string{"/opt/chained", "/opt/team/tool"} {
+		t.Run(program, func(t *testing.T) {
+			s.rebooter(t).run("--reboots", "1", "--wait", "--exec", program).gives(125, "outcome=refused error~"+program)
+		})
+	}
+	t.Run("a folder that anyone could make", func(t *testing.T) {
+		s.as(t, "root", s.Addr).run("--reboots", "1", "--wait", "--dir", "/var/tmp/new", "--exec", "true").gives(125, "outcome=refused error~/var/tmp/new")
+	})
+	u.run("--reboots", "1", "--wait", "--exec", "/opt/direct").gives(0, "state=succeeded")
+}
+
+// No unit mounts this job directory, so systemd cannot wait for it.
+func TestBootHookWaitsForTheJobDirectory(t *testing.T) {
+	t.Parallel()
+	s := bootSystemd(t)
+	u := s.rebooter(t)
+	r := u.run("--reboots", "1", "stages.sh", "2").gives(0, "state=running")
+	sandbox.Until(t, "the host to reboot itself", s.IsDown)
+	dir := filepath.Join(s.Root, "home/sudoer/.castoff")
+	must(t, os.Rename(dir, dir+".away"))
+	s.Reset(t)
+	sandbox.Until(t, "the hook to wait", func() bool {
+		if u.ask("ls /var/lib/castoff 2>/dev/null || :") == "" {
+			t.Fatal("the hook has removed itself")
+		}
+		return u.ask("journalctl -u castoff-"+r.id()+" | grep 'waiting for' || :") != ""
+	})
+	u.ask("mv .castoff.away .castoff")
+	u.json("wait", "stages").gives(0, "state=succeeded stage=2")
+	u.leavesNothing()
+}
