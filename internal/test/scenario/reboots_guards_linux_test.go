@@ -24,6 +24,23 @@ func TestRebootsRefuseWhatOthersCanChange(t *testing.T) {
 		s.as(t, "root", s.Addr).run("--reboots", "1", "--wait", "--dir", "/var/tmp/new", "--exec", "true").gives(125, "outcome=refused error~/var/tmp/new")
 	})
 	u.run("--reboots", "1", "--wait", "--exec", "/opt/direct").gives(0, "state=succeeded")
+
+	u.ask(`install -d -o sudoer bin; install -o sudoer /bin/dash bin/own
+		echo '#!/home/sudoer/bin/own' >/opt/script; echo '#!/usr/bin/env -S A=b dash -e' >/opt/by-env; chmod 755 /opt/script /opt/by-env`)
+	u.save("own.sh", "#!/usr/bin/env /home/sudoer/bin/own\n")
+	const ownPath = "PATH=/home/sudoer/bin:/usr/bin"
+	for name, words := range map[string][]string{
+		"a script's interpreter":   {"--exec", "/opt/script"},
+		"the program after env":    {"--exec", "env", "A=b", "bin/own", "-c", ":"},
+		"a name on the PATH":       {"-e", ownPath, "--exec", "own", "-c", ":"},
+		"a folder early in PATH":   {"-e", ownPath, "--exec", "/opt/by-env"},
+		"an uploaded script's env": {filepath.Join(u.folder, "own.sh")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s.rebooter(t).run(append([]string{"--reboots", "1", "--wait"}, words...)...).gives(125, "outcome=refused error~/home/sudoer/bin/")
+		})
+	}
+	u.run("--reboots", "1", "--wait", "-e", "PATH=/usr/bin:/home/sudoer/bin", "--exec", "/opt/by-env").gives(0, "state=succeeded")
 }
 
 // No unit mounts this job directory, so systemd cannot wait for it.

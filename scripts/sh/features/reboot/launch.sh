@@ -42,22 +42,12 @@ check_hook() {
 	resolve_payload "$job_dir/$req_run"
 	require_lasting "$workdir" "the working directory $workdir" 'name one on a disk with --cwd'
 	eval "set -- $command"
-	require_program "$1"
+	require_command "$@"
 	if [ "$req_program" ]; then
 		command=$req_interpreter
 		resolve_program
-		require_program "$result"
+		require_command "$result"
 	fi
-}
-
-# require_program NAME. What is sent along is safe in the vault.
-require_program() {
-	case $1 in
-	"$job_dir"/*) return 0 ;;
-	*/*) resolve_path "$1" "$workdir" ;;
-	*) result=$(command -v "$1") || return 0 ;;
-	esac
-	case $result in /*) require_roots "$result" 'upload it as the script or with --file, or install it where only root can write' ;; esac
 }
 
 # require_roots PATH HINT
