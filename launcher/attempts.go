@@ -117,7 +117,9 @@ func (h *Host) hookIsLate() bool {
 // whyPaused explains a live run whose payload is not running, or is "". Its first word is what to show in a count.
 func whyPaused(f *protocol.Facts) string {
 	switch {
-	case awaitsBoot(f) && f.Rebooted, f.Pause == "resumed":
+	case awaitsBoot(f) && f.Rebooted:
+		return "rebooting: the host is back, and its boot hook has not run yet; on Linux, systemctl list-jobs shows what the boot waits for"
+	case f.Pause == "resumed":
 		return "rebooting: the host is back, and the payload has not restarted yet"
 	case f.Pause == "reboot" && f.SupervisorAlive && blocker(f) != "":
 		return fmt.Sprintf("rebooting, as stage %d asked, but first waiting for %s", f.Stage, blocker(f))

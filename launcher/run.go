@@ -222,6 +222,8 @@ func whyLost(f *protocol.Facts) string {
 	switch {
 	case f.Deleted:
 		cause = "its folder in the job directory was deleted"
+	case f.MayReboot && f.Pause == "" && f.PID != 0 && (f.Rebooted || f.Shutdown):
+		return "the host rebooted or shut down while the payload ran; to ask for a reboot, a payload exits with 194, and does not call reboot or shutdown"
 	case f.Rebooted:
 		return "the host rebooted"
 	case f.Shutdown:

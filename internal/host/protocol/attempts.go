@@ -18,6 +18,8 @@ type Attempts struct {
 	Due time.Duration
 	// BlockerKind and Blocker are what a requested reboot waits for: the words of the last "blocked" line.
 	BlockerKind, Blocker string
+	// MayReboot is set for a run that was launched with --reboots.
+	MayReboot bool
 	// Hooked is set while a boot hook may resume the run.
 	Hooked bool
 	// Failure is why castoff failed a run whose payload was to start again.
@@ -43,6 +45,8 @@ func (f *Facts) addAttempts(w words) {
 		}
 	case "blocked":
 		f.BlockerKind, f.Blocker = w.text(1), w.text(2)
+	case "reboots":
+		f.MayReboot = true
 	case "hook":
 		f.Hooked = w.text(1) != "void"
 	case "failure":

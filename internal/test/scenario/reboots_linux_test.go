@@ -181,7 +181,7 @@ func rebootTrustsOnlyRoot(s systemdHost, u *user) {
 	u.ask(holdHooks)
 	u.remove("gate.1")
 	s.comeBack(u.T)
-	u.json("status", "stages").gives(0, "state=running reason~rebooting stage=1")
+	u.json("status", "stages").gives(0, "state=running reason~rebooting reason~list-jobs stage=1")
 	u.run(job...).gives(0, "outcome=kept run="+r.id())
 	u.run("-n", "stages", "-c", ":").gives(125, "outcome=refused")
 	u.castoff("rm", "stages").exits(125).says("live")
@@ -267,7 +267,7 @@ func rebootUnasked(s systemdHost, u *user) {
 	u.awaitStages("began 1.2")
 	u.awaitStatus("stages", "state=running stage=1 attempt=2")
 	s.Reset(u.T)
-	u.json("wait", "stages").gives(1, "state=lost reason~reboot attempt=2")
+	u.json("wait", "stages").gives(1, "state=lost reason~reboot reason~194 attempt=2")
 	sandbox.Until(u, "the hook to remove itself", func() bool { return u.ask(leftBehind) == "" })
 	if got := u.read("stages"); got != "began 1.1\nbegan 1.2\n" {
 		u.Errorf("the stages were:\n%s", got)
