@@ -150,6 +150,7 @@ func TestRebootThatWasNotAskedFor(t *testing.T) {
 	var all []launcher.Run
 	for _, name := range []string{"retried", "spent", "stopped", "deleted", "linked", "emptied", "overdue"} {
 		r := stages(name, 1, "1.2 0")
+		r.ForceReboot = true
 		if name != "spent" {
 			r.Retries = 1
 		}

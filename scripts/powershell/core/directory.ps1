@@ -1,6 +1,6 @@
 # The job directory, and the names of jobs in it.
 
-# Store is this machine's folder in the job directory, Root. ReadOnly is for a dry run.
+# Store is this machine's folder in the job directory, Root. ReadOnly is for a dry run, and for a look at other jobs.
 $DirectoryState = @{ Root = ''; Store = ''; ReadOnly = $false }
 
 function Get-Path([string]$Path, [string]$From = $env:USERPROFILE) {

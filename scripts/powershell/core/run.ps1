@@ -107,5 +107,7 @@ function Get-Place([hashtable]$Run, [hashtable]$Known = @{}) {
     return "$live $waiting"
 }
 
-# Get-Progress returns text that changes when a run moves up in its queue, starts, pauses or awaits its boot hook.
-function Get-Progress([hashtable]$Run) { return "$(Get-Place $Run) $($Run.Stage) $($Run.Attempt) $($Run.Pause) $($Run.Launcher -and $Run.Record['hook'])" }
+# Get-Progress returns text that changes when a run moves up in its queue, starts, pauses, has its reboot held up or awaits its boot hook.
+function Get-Progress([hashtable]$Run) {
+    return "$(Get-Place $Run) $($Run.Stage) $($Run.Attempt) $($Run.Pause) $($Run.Launcher -and $Run.Record['hook']) $($Run.Lines -match '^blocked')"
+}

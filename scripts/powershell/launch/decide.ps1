@@ -35,8 +35,19 @@ function Get-Claim([Management.Automation.ErrorRecord]$Obstacle) {
         Outcome = 'new'; Id = $id; Path = "$job\$(($history.Number + 1).ToString('D8'))-$id"; Salt = $salt; Digest = $digest
         Ahead = $history.Rivals + $group; Queued = -not (Test-Place $name ($staying + $group) -Soon); Replaces = $replaced
     }
+    if ($claim.Queued) { Assert-Lasting ($staying + $group) }
     Assert-Way $claim
     return $claim
+}
+
+# Assert-Lasting refuses to queue behind a run that has a reboot left, since no queue outlasts one.
+function Assert-Lasting([hashtable[]]$Ahead) {
+    foreach ($run in $Ahead) {
+        if ($run.Live -and (Get-Word $run reboots) -match '^\d{1,9}$' -and $run.Stage -le [int]$Matches[0]) {
+            Exit-Call refused "run $($run.Id) of $($run.Job) is ahead in the queue and may reboot the host, which would lose this run" `
+                "wait for it with castoff wait $($run.Job), and then launch this one"
+        }
+    }
 }
 
 # Assert-Way refuses what would fail later, when runs may have been stopped.

@@ -12,6 +12,7 @@ function New-Run([hashtable]$Claim) {
     if ($Request['group']) { $lines += "group $($Request['group']) $($Request['slots']) .`n" }
     if ($Claim.Queued) { $lines += "queued .`n" }
     if ($Request['ready']) { $lines += "service .`n" }
+    if ($Request['reboots']) { $lines += "reboots $($Request['reboots']) .`n" }
     $names = ''
     foreach ($run in $Claim.Ahead) { $names += "$($run.Job)/$([IO.Path]::GetFileName($run.Path))`n" }
     [void][IO.Directory]::CreateDirectory($path)

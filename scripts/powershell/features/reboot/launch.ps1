@@ -37,13 +37,14 @@ function Initialize-Hook([string]$Path) {
     $Request['hook_task'] = Get-TaskXml "-NoProfile $ShellOptions -EncodedCommand $(ConvertTo-Encoded $script)" -AtBoot
 }
 
-# Send-Casualty names the live jobs that a reboot would end.
+# Send-Casualty names the jobs that a reboot would end, and not wait for.
 function Send-Casualty {
     $names = @(foreach ($job in Get-Job '') {
             foreach ($run in Get-Run $job) {
-                # These will have ended before this run starts.
-                if ($run.Job -ceq $Request['name'] -or ($Request['group'] -and $Request['slots'] -eq '1' -and (Get-Word $run group) -ceq $Request['group'])) { continue }
-                if ($run.Live) { $run.Job; break }
+                # This job's runs will have ended before this one starts, and so will those that share its one slot.
+                if ($run.Job -ceq $Request['name']) { continue }
+                if ($run.Live -and $Request['group'] -and $Request['slots'] -eq '1' -and (Get-Word $run group) -ceq $Request['group']) { continue }
+                if (($run.Live -and ($Request['force_reboot'] -or $run.Record['service'])) -or (Test-Serving $run)) { $run.Job; break }
             }
         })
     if ($names.Length) { Send-Line "warn a reboot that this job asks for would end other live jobs: $($names -join ', ')" }

@@ -24,7 +24,7 @@ function Request-Reboot([string]$Path, [string]$Code) {
     } catch { return Write-Failure $Path refused "the request for a reboot cannot be saved: $(Get-Cause $_)" }
     $RetryState.Next = 'reboot'
     if (-not (Wait-Launcher $Path)) { return }
-    Invoke-Shutdown $Path
+    if ($Request['force_reboot'] -or (Wait-Clearance $Path)) { Invoke-Shutdown $Path }
 }
 
 # Updates can hold a shutdown for an hour, of which this session sees nothing. Only asking again tells

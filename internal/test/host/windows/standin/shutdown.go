@@ -46,6 +46,10 @@ func (l *login) requestReboot() error {
 		return errGoingDown
 	}
 	return l.under(func(f control.Faults) control.Fault { return f.Shutdown }, func() error {
+		if l.down {
+			return errGoingDown
+		}
+		l.down = true
 		go l.reboot()
 		return nil
 	})
