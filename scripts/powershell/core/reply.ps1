@@ -35,6 +35,13 @@ function Format-Output([string]$Path) {
     if ($bytes.Length) { return "output $([BitConverter]::ToString($bytes).Replace('-', ''))." }
 }
 
+# NTFS brings the times in a folder's listing up to date when a handle to the file is closed.
+function Send-Growth([hashtable]$Run) {
+    (Open-Reader "$($Run.Path)\log").Dispose()
+    $log = [IO.FileInfo]::new("$($Run.Path)\log")
+    if ($log.Exists) { Send-Line "grew $(Get-WriteTime $log) $($Run.Id)" }
+}
+
 # Send-Block reports a run. Known is for Get-Ahead.
 function Send-Block([hashtable]$Run, [string[]]$Tail, [hashtable]$Known = @{}) {
     $lines = @("run $($Run.Job) $($Run.Id)", "path $($Run.Path)")

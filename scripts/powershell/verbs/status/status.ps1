@@ -17,13 +17,6 @@ function Send-Run([hashtable[]]$Runs, [hashtable]$Known) {
     }
 }
 
-# NTFS brings the times in a folder's listing up to date when a handle to the file is closed.
-function Send-Growth([hashtable]$Run) {
-    (Open-Reader "$($Run.Path)\log").Dispose()
-    $log = [IO.FileInfo]::new("$($Run.Path)\log")
-    if ($log.Exists) { Send-Line "grew $(Get-WriteTime $log) $($Run.Id)" }
-}
-
 function Invoke-Inspect {
     Open-Directory
     $known = @{}

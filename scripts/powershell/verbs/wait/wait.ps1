@@ -4,6 +4,7 @@
 # Step is called between looks.
 function Watch-Run([hashtable]$Run, [scriptblock]$Step) {
     $progress = Get-Progress $Run
+    $due = Get-Deadline 200
     while (-not (Test-Over $Run)) {
         Wait-Record $Run 400
         & $Step
@@ -11,6 +12,12 @@ function Watch-Run([hashtable]$Run, [scriptblock]$Step) {
         $before = $progress
         $progress = Get-Progress $Run
         if ($progress -ne $before -and -not (Test-Over $Run)) { Send-Block $Run }
+        if ((Get-Clock) -ge $due) {
+            # A log that is locked is no reason to end the wait.
+            try { Send-Growth $Run } catch { $null = $_ }
+            Send-Line "now $(Get-Time)"
+            $due = Get-Deadline 200
+        }
     }
     return $Run
 }
