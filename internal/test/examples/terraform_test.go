@@ -172,6 +172,7 @@ func TestPageQuotesTheExamples(t *testing.T) {
 		"The provider", // in internal/test/provider
 		"Upload the binary", "Generate a launcher", "Call castoff from local-exec",
 		"Open a tunnel for later steps", "Windows", "WinRM without a connection block", "cloud-init",
+		"Larger user data", // in internal/test/scenario
 	}
 	if !slices.Equal(titles, followed) {
 		t.Errorf("these sections have commands: %q\nbut the tests follow: %q", titles, followed)
