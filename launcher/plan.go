@@ -126,11 +126,14 @@ func (p *Plan) suits(os transport.OS, sudo bool) bool {
 	return err == nil
 }
 
-// ScriptOptions are the settings of a [Host] that a standalone launcher needs.
+// ScriptOptions are the settings of a [Host] that a standalone launcher needs, and its own.
 type ScriptOptions struct {
 	Dir  string
 	Sudo bool
 	As   string
+	// Wait has the launcher print the log, unmasked, until the job ends, and exit with its code.
+	// The job is detached all the same. It cannot be used with [Request.Reboots].
+	Wait bool
 }
 
 // Script returns a self-contained launcher for hosts that have no castoff: an sh
@@ -152,6 +155,9 @@ func (p *Plan) Script(os transport.OS, o ScriptOptions) (text []byte, warnings [
 	if err := checkAs(o.As, o.Sudo, os, p); err != nil {
 		return nil, nil, err
 	}
+	if o.Wait && p.request.Reboots > 0 {
+		return nil, nil, fault.Fieldf("Wait", "a reboot ends the launcher, so --wait cannot be used with --reboots; wait for the job from another machine")
+	}
 	job, notes, err := p.job(os, o.Sudo)
 	if err != nil {
 		return nil, nil, err
@@ -171,7 +177,7 @@ func (p *Plan) Script(os transport.OS, o ScriptOptions) (text []byte, warnings [
 		warnings = append(warnings, "the launcher holds the values of "+strings.Join(embedded, ", ")+
 			", and anyone who can read it has them; -e KEY reads a secret on the host instead")
 	}
-	call := &protocol.Call{Verb: protocol.Launch, Dir: o.Dir, Name: p.Name(), Sudo: o.Sudo, As: o.As, Job: &job, Grace: defaultGrace}
+	call := &protocol.Call{Verb: protocol.Launch, Dir: o.Dir, Name: p.Name(), Sudo: o.Sudo, As: o.As, Job: &job, Grace: defaultGrace, Follow: o.Wait}
 	p.describe(call)
 	text, err = standalone(call)
 	return text, warnings, err

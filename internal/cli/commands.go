@@ -178,13 +178,16 @@ func (a *app) scriptCommand() *cobra.Command {
 		Short:       "print a self-contained launcher",
 		Long: `Prints an sh script, or a .cmd file for Windows, that starts the job as run would, on a host without castoff. The same input always gives the same output. All other commands work on the job as usual.
 
-The values of -e KEY=VALUE and --env-file are written into the launcher, and those of a file only with -o. A bare -e KEY is read on the host, which keeps a secret out of the file. So is a --host-var, since a launcher has no inventory. After its result, the launcher prints what the payload has written to $CASTOFF_OUTPUT by then.`,
+The values of -e KEY=VALUE and --env-file are written into the launcher, and those of a file only with -o. A bare -e KEY is read on the host, which keeps a secret out of the file. So is a --host-var, since a launcher has no inventory. After its result, the launcher prints what the payload has written to $CASTOFF_OUTPUT by then.
+
+With --wait the job is detached all the same, and outlives the launcher. The log is printed as it is, with any secret that the payload writes there. A reboot would end the launcher, so --wait cannot be used with --reboots.`,
 		Example: `castoff script --os unix -o launch.sh -e TOKEN ./bootstrap.sh
 castoff script --os windows -o launch.cmd --once ./install.ps1`,
 		RunE: a.script,
 	}
 	group{cmd, groupOwn}.add("os", "", choice(&a.config.OS, "OS", "unix", "windows"), "the system that will run the launcher: unix or windows")
 	group{cmd, groupOwn}.add("output", "o", text(&a.output, "FILE"), "write the launcher to FILE, atomically; on Unix only you can read it; - is standard output")
+	group{cmd, groupOwn}.toggle("wait", "", &a.wait, "have the launcher print the log until the job ends, and exit with its code")
 	a.jobFlags(cmd)
 	a.placeFlags(cmd)
 	return cmd

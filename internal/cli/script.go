@@ -29,7 +29,7 @@ func (a *app) script(cmd *cobra.Command, args []string) error {
 	if a.output == "" && cmd.ArgsLenAtDash() < 0 && !a.fromJobFile["script"] && slices.ContainsFunc(args, func(word string) bool { return word == "-o" || word == "--output" }) {
 		a.warn("-o comes after " + args[0] + ", so it goes to the payload, and the launcher to standard output; -- before " + args[0] + " says so")
 	}
-	text, warnings, err := plan.Script(a.config.OS, launcher.ScriptOptions{Dir: a.config.Dir, Sudo: a.config.Sudo, As: a.config.As})
+	text, warnings, err := plan.Script(a.config.OS, launcher.ScriptOptions{Dir: a.config.Dir, Sudo: a.config.Sudo, As: a.config.As, Wait: a.wait})
 	if err != nil {
 		return err
 	}

@@ -35,6 +35,7 @@ var (
 		"replaces":     "features/replace verbs/stop cleanup",
 		"stops":        "features/stop",
 		"ready":        "features/ready verbs/wait",
+		"follow":       "verbs/logs verbs/wait features/size",
 		"time_limit":   "features/limits",
 		"idle_limit":   "features/limits features/size",
 		"log_limit":    "features/limits features/size",

@@ -63,7 +63,7 @@ func (v variant) values() map[string]string {
 		c.Job = &protocol.Job{Settings: settings.With(v.req)}
 	}
 	all, values := valuesOf(fields(c, 0)), map[string]string{}
-	for _, name := range []string{"stops", "outputs", "replaces", "queues", "preview"} {
+	for _, name := range []string{"stops", "outputs", "replaces", "queues", "preview", "follow"} {
 		values[name] = all[name]
 	}
 	maps.Copy(values, v.req)
@@ -97,6 +97,9 @@ func variants() (all []variant) {
 	for name, values := range options {
 		plain[name] = values[0]
 	}
+	waiting := maps.Clone(plain)
+	waiting["follow"] = "1"
+	all = append(all, variant{protocol.Launch, waiting, true})
 	requests := map[string]map[string]string{"": plain}
 	for range 2 {
 		for _, base := range slices.Collect(maps.Values(requests)) {

@@ -30,6 +30,7 @@ func fields(c *protocol.Call, upload int) []protocol.Field {
 			}
 		}
 	}
+	client := c.Run != "" || c.Job == nil
 	inProc, inList := portPatterns(c.Job)
 	request := append(c.Fields(),
 		protocol.Text("port_in_proc", inProc), protocol.Text("port_in_list", inList),
@@ -39,7 +40,8 @@ func fields(c *protocol.Call, upload int) []protocol.Field {
 		protocol.Field{Name: "mark", Value: c.Mark},
 		protocol.Field{Name: "upload", Value: size},
 		protocol.Flag("terminal", c.Terminal),
-		protocol.Flag("client", c.Run != "" || c.Job == nil),
+		protocol.Flag("client", client),
+		protocol.Flag("watches", client || c.Follow),
 		protocol.Flag("stops", stops),
 		protocol.Flag("replaces", replaces),
 		protocol.Flag("queues", replaces || c.Job.Has("group") || c.Job.Setting("if_running") == "queue"),

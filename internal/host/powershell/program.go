@@ -72,9 +72,12 @@ func programFor(call *protocol.Call, standalone bool) program {
 		own:    source("core/main") + folders(verbFolders[call.Verb]...),
 	}
 	// The call comes last, so that a program which is cut short does nothing.
-	if standalone {
-		p.own += folders("standalone") + "Invoke-Standalone\n"
-	} else {
+	switch {
+	case standalone && call.Follow:
+		p.own += folders("verbs/wait", "verbs/logs", "standalone", "standalone/follow") + "Invoke-Standalone { Complete-Request; Invoke-Launch; Write-LiveLog }\n"
+	case standalone:
+		p.own += folders("standalone") + "Invoke-Standalone { Complete-Request; Invoke-Launch }\n"
+	default:
 		p.own += source("core/reply") + "Invoke-Call { Invoke-" + string(call.Verb) + " }\n"
 	}
 	return p

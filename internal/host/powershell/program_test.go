@@ -62,6 +62,8 @@ func assemblies() map[string]assembly {
 		if call.Job.Has("log_limit") {
 			all["relay"+options] = assembly{shared + "Invoke-Relay\n", fields, nil}
 		}
+		call.Follow = true
+		all["standalone --wait"+options] = assemble(call, true)
 	}
 	return all
 }

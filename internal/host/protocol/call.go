@@ -63,7 +63,8 @@ type Call struct {
 	Offset int64
 	// Tail, unless negative, replaces Offset with the start of the last Tail lines.
 	// An inspect sends that many with each run of the kinds in TailOf.
-	Tail   int
+	Tail int
+	// Follow has logs, or a standalone launcher, send the log until the run ends.
 	Follow bool
 
 	// TailOf holds any of "live", "good" and "bad"; the last two are ways to have ended.

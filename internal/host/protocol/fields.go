@@ -49,7 +49,7 @@ func (c *Call) Fields() []Field {
 		return append(fields, age)
 	case Launch, Preview:
 		fields = append(fields, Text("command", encodeNote(c.Command)), Text("started_by", encodeNote(c.StartedBy)),
-			Text("parts", c.Parts), Text("details", encodeNote(c.Details.String())), Flag("hide_tail", c.Details.Masked))
+			Text("parts", c.Parts), Text("details", encodeNote(c.Details.String())), Flag("hide_tail", c.Details.Masked), Flag("follow", c.Follow))
 		retry := Duration("retry", c.Retry).UnlessZero()
 		return slices.Concat(fields, []Field{retry, Text("host", c.Host)}, c.Job.fields(), c.Job.Settings, c.identity())
 	}

@@ -65,6 +65,16 @@ func TestAs(t *testing.T) {
 		t.Errorf("these files are another's, or hold the password: %s", found)
 	}
 
+	// A launcher waits for another account's job, and for root's.
+	for account, flags := range map[string][]string{"etl": {"--as", "etl"}, "root": {"--sudo"}} {
+		u := s.as(t, "sudoer", s.Addr)
+		c := u.provision(u.generate(append(flags, "--wait", "--settle", "0s", "--cwd", "/", "-n", "waited", "-c", "sleep 1; id -un; exit 5")...))
+		// The session's terminal and sudo's each add a carriage return.
+		if got := strings.ReplaceAll(c.exits(5).out(), "\r", ""); !strings.HasPrefix(got, account+"\ncastoff: waited: started, failed") {
+			c.fatal("it printed %q", got)
+		}
+	}
+
 	as("plain", "nobody-here").json("status").gives(125, "error~account")
 	as("plain", "sudoer").json("status").gives(125, "error~sudo")
 	plain.castoff("status", "--sudo").exits(125).says("cannot be used together")

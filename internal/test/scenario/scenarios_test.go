@@ -45,6 +45,7 @@ var scenarios = []scenario{
 	{"log-limit", logLimit, "go-ssh busybox bash no-proc", "winrm", shared},
 	{"killed-supervisor", killedSupervisor, everyUnix, "ssh", shared},
 	{"launcher", generatedLauncher, everyUnix, "ssh", shared},
+	{"launcher-waits", launcherWaits, "local go-ssh busybox bash no-proc", "ssh", shared},
 	{"check", check, everyUnix, "winrm", shared},
 	{"full-check", fullCheck, everyUnix, "winrm", alone},
 

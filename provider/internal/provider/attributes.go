@@ -70,6 +70,7 @@ type settings struct {
 	request                           launcher.Request
 	env, envWo, fileContent, triggers map[string]string
 	envFiles, hostEnv                 []string
+	launcherWaits                     bool
 }
 
 func (s *settings) ofProvider() []group {
@@ -270,6 +271,7 @@ func (s *settings) ofScript() []group {
 		define("once", &s.request.Once, "Skip a request that has already succeeded."),
 		s.ifRunning("The default is `keep`, which accepts the same request and refuses another."),
 		define("host_env", &s.hostEnv, "Variables whose values the launcher reads on the host, so that they are not in its text."),
+		define("wait", &s.launcherWaits, "Print the log, unmasked, until the job ends, and exit with its code. The job is detached all the same. It cannot be used with `reboots`."),
 	}}
 	return slices.Concat([]group{own}, s.payload(), []group{s.place()})
 }

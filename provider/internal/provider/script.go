@@ -87,6 +87,6 @@ func (s *settings) launcher() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, _, err := plan.Script(s.config.OS, launcher.ScriptOptions{Dir: s.dir, Sudo: s.sudo, As: s.as})
+	text, _, err := plan.Script(s.config.OS, launcher.ScriptOptions{Dir: s.dir, Sudo: s.sudo, As: s.as, Wait: s.launcherWaits})
 	return text, err
 }

@@ -92,9 +92,9 @@ function Write-Probe([string]$Probe) {
     Write-Message "the --ready command last exited with $code"
 }
 
-function Invoke-Standalone {
+function Invoke-Standalone([scriptblock]$Verb) {
     $reply = $ReplyLines
-    Invoke-Call { Complete-Request; Invoke-Launch }
+    Invoke-Call $Verb
     $code = 125
     if ($reply['outcome']) { $code = Write-Result $reply }
     if ($reply['probe']) { Write-Probe $reply['probe'] }

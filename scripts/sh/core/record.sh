@@ -15,7 +15,7 @@ load_record() {
 	r_folder=$1 r_launcher='' r_supervisor='' r_method='' r_tree='' r_payload=''
 	r_stop='' r_stopper='' r_survivors='' r_swept='' r_shutdown='' r_flushing='' r_flushed='' r_exit='' r_exit_clock=''
 	r_pause='' r_offset='' r_hook='' r_ending='' r_service=''
-	if [ "$req_client" ] && [ "$last_record" ]; then
+	if [ "$req_watches" ] && [ "$last_record" ]; then
 		parse_text "$last_record"
 	else
 		{ parse_record <"$1/record"; } 2>/dev/null

@@ -9,7 +9,25 @@ main() {
 	read_system
 	find_home
 	"$1"
+	if [ "$req_follow" ] && [ "$outcome" != skipped ] && [ "$ready" != timeout ]; then await_end "$subject"; fi
 	print_result "$subject"
+}
+
+# await_end RUN prints its log. It returns only on evidence of the end, since a run that
+# is still live would count as a success.
+await_end() {
+	# ksh93 runs the end of a pipeline in this shell, so the start's timer may still be there.
+	end_timer
+	offset=0
+	start_watching "$1"
+	while :; do
+		follow_log "$1"
+		require_sight
+		if [ "$r_exit" ] || ended_badly; then break; fi
+		sleep_for 15
+	done
+	# The result needs a line of its own.
+	if [ "$(last_bytes 1 "$1/log" "$1"/log.*-* 2>/dev/null | tr '\000' .)" ]; then echo; fi
 }
 
 # wrap NAME=VALUE... is the entry point with --as, where castoff_launcher holds the plain

@@ -16,13 +16,18 @@ verb_logs() {
 	reply data "$offset"
 	send_log "$run"
 	[ "$req_follow" ] || return 0
-	while goes_on "$run"; do
-		sleep_and_tick 15
-		report_silence "$run"
-		send_log "$run"
-	done
-	send_log "$run"
+	follow_log "$run"
 	report "$run" tail
+}
+
+# follow_log RUN sends what is written until the run ends.
+follow_log() {
+	while goes_on "$1"; do
+		sleep_and_tick 15
+		if [ "$req_client" ]; then report_silence "$1"; fi
+		send_log "$1"
+	done
+	send_log "$1"
 }
 
 # measure_log RUN sets result to its size. It fails if there is none: not yet, or no longer.
@@ -55,7 +60,11 @@ send_log() {
 
 send_part() {
 	if [ "$offset" -lt "$part_start" ]; then
-		reply gone "$part_start"
+		if [ "$req_client" ]; then
+			reply gone "$part_start"
+		else
+			reply warn "$((part_start - offset)) bytes of the log are gone, because of --log-limit"
+		fi
 		offset=$part_start
 	fi
 	if ! { send_piece "$part_start" "$log_start" <"$part"; } 2>/dev/null && [ -e "$part" ]; then fail failed "cannot read $part"; fi
@@ -67,7 +76,7 @@ send_rest() {
 	set -- "$1" "$2" $(($2 + result))
 	log_starts_at "$1" "$2" || return 1
 	if [ "$3" -lt "$offset" ]; then
-		reply truncated
+		if [ "$req_client" ]; then reply truncated; else reply warn 'the log was truncated, and is shown from its start'; fi
 		offset=0
 		return 1
 	fi
@@ -79,9 +88,14 @@ send_rest() {
 
 # send_piece START END sends from a file that begins at START. The piece runs to wherever
 # that has grown by then. The client drops the overlap, and holds us to END.
+# A generated launcher has no client, and cuts the piece itself.
 send_piece() {
 	reply data "$offset"
-	print_from $((offset - $1)) || return 1
+	if [ "$req_client" ]; then
+		print_from $((offset - $1)) || return 1
+	else
+		print_from $((offset - $1)) | head -c $(($2 - offset)) || return 1
+	fi
 	reply sent "$2"
 	offset=$2
 }

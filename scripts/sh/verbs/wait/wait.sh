@@ -28,7 +28,7 @@ start_watching() {
 # goes_on RUN succeeds while it has a supervisor or may get one. It sets last_record if the folder has gone.
 goes_on() {
 	if ! observe "$1"; then
-		if [ "$req_client" ] && [ -z "$r_lines" ] && [ ! -e "$1/record" ]; then last_record=$(cat 2>/dev/null <&5)$newline; fi
+		if [ "$req_watches" ] && [ -z "$r_lines" ] && [ ! -e "$1/record" ]; then last_record=$(cat 2>/dev/null <&5)$newline; fi
 		return 1
 	fi
 	[ "$supervisor_up$launcher_up" ] || return 1

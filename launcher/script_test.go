@@ -3,6 +3,7 @@ package launcher
 import (
 	"bytes"
 	"compress/gzip"
+	"strings"
 	"testing"
 
 	"github.com/castoff-cli/castoff/transport"
@@ -24,5 +25,17 @@ func TestUserDataLeavesAKilobyteForThePayload(t *testing.T) {
 	}
 	if spare := 16<<10 - packed.Len(); spare < 1<<10 {
 		t.Errorf("the launcher leaves %d bytes of EC2's 16 KB", spare)
+	}
+}
+
+func TestALauncherCannotWaitThroughAReboot(t *testing.T) {
+	plan, err := NewPlan(Request{Name: "job", Line: "true", Reboots: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, os := range []transport.OS{transport.Unix, transport.Windows} {
+		if _, _, err := plan.Script(os, ScriptOptions{Wait: true}); err == nil || !strings.Contains(err.Error(), "--reboots") {
+			t.Errorf("%s: got %v, want a refusal that names --reboots", os, err)
+		}
 	}
 }
