@@ -146,7 +146,7 @@ func TestPageQuotesTheExamples(t *testing.T) {
 	// The page shows the provider's job and its wait together.
 	examples := read(t, filepath.Join(sandbox.Checkout(t), "examples/terraform/provider/job.tf")) +
 		read(t, filepath.Join(sandbox.Checkout(t), "examples/terraform/provider/wait.tf"))
-	for _, path := range paths {
+	for _, path := range append(paths, filepath.Join(sandbox.Checkout(t), "examples/packer/image.pkr.hcl")) {
 		examples += read(t, path)
 	}
 	// TestLauncher applies this one.
@@ -171,7 +171,7 @@ func TestPageQuotesTheExamples(t *testing.T) {
 	followed := []string{
 		"The provider", // in internal/test/provider
 		"Upload the binary", "Generate a launcher", "Call castoff from local-exec",
-		"Open a tunnel for later steps", "Windows", "WinRM without a connection block", "cloud-init",
+		"Open a tunnel for later steps", "Windows", "WinRM without a connection block", "Packer", "cloud-init",
 		"Larger user data", // in internal/test/scenario
 	}
 	if !slices.Equal(titles, followed) {
