@@ -1,5 +1,8 @@
 # script --wait.
 
+# Only a client wants to know when the log last grew.
+function Send-Growth { }
+
 # Write-LiveLog prints the log of the run that was launched, until it is over.
 function Write-LiveLog {
     if ($ReplyLines['outcome'] -like 'skipped *' -or $ReplyLines['ready'] -eq 'timeout') { return }
