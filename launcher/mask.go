@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -18,8 +19,8 @@ func (p *Plan) isMasked(v protocol.Variable) bool {
 
 func (p *Plan) masks(env []protocol.Variable) bool { return slices.ContainsFunc(env, p.isMasked) }
 
-// masker replaces the masked values in a line. A log has a value of several lines
-// in pieces, and sh -x breaks one up at its quotes.
+// masker replaces the masked values in a line. A log has a value of several lines in
+// pieces, and sh -x breaks one up at its spaces, and at the bytes that it has to escape.
 func (p *Plan) masker(env []protocol.Variable) *strings.Replacer {
 	var pieces []string
 	for _, v := range env {
@@ -28,8 +29,8 @@ func (p *Plan) masker(env []protocol.Variable) *strings.Replacer {
 		}
 		for line := range strings.Lines(v.Value) {
 			line = strings.TrimSpace(line)
-			pieces = append(pieces, line)
-			for piece := range strings.SplitSeq(line, "'") {
+			pieces = append(pieces, line, strings.ReplaceAll(line, "'", `'\''`), strings.ReplaceAll(line, "'", `'"'"'`), dollarQuoted(line))
+			for piece := range strings.FieldsFuncSeq(line, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`'"\`, r) }) {
 				if len(piece) > 2 {
 					pieces = append(pieces, piece)
 				}
@@ -45,6 +46,22 @@ func (p *Plan) masker(env []protocol.Variable) *strings.Replacer {
 		}
 	}
 	return strings.NewReplacer(pairs...)
+}
+
+// dollarQuoted is text as bash traces it in the C locale, between $' and '.
+func dollarQuoted(text string) string {
+	var b strings.Builder
+	for _, c := range []byte(text) {
+		switch {
+		case c == '\'' || c == '\\':
+			b.WriteString(`\` + string(rune(c)))
+		case c > '~':
+			fmt.Fprintf(&b, `\%03o`, c)
+		default:
+			b.WriteByte(c)
+		}
+	}
+	return b.String()
 }
 
 // Masker returns what makes a line of the run's log fit to show unasked, as [Run.LogTail] is.

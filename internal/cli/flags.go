@@ -164,7 +164,7 @@ func (o *options) jobFlags(cmd *cobra.Command) {
 
 	g.heading = groupStartup
 	g.add("settle", "", duration(&r.Settle), "watch the new payload for D, to catch an early failure; 0 is safe (default 250ms on Unix, 2s on Windows)")
-	g.add("ready", "", single(&r.Ready, "CONDITION"), "wait for file:PATH, log:TEXT, port:N or cmd:LINE, checked on the host")
+	g.add("ready", "", single(&r.Ready, "CONDITION"), "wait for file:PATH, log:TEXT, port:[ADDRESS:]N or cmd:LINE, checked on the host")
 	g.add("start-timeout", "", positiveDuration(&r.StartTimeout), "wait D for the first heartbeat, and D for --ready (default 60s)")
 
 	g.heading = groupDuplicates

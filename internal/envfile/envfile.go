@@ -53,6 +53,8 @@ func Complete(where, entry string, keepBare bool) (string, error) {
 		return entry, nil
 	case !IsName(entry):
 		return "", fmt.Errorf("%s takes KEY=VALUE or KEY, and got neither", where)
+	case !set && where == "--secret":
+		return "", fault.Hintf("export it, or set it in an --env-file", "%s: %s is not set in the environment", where, entry)
 	case !set:
 		return "", fault.Hintf("export it, or give it a value: "+entry+"=VALUE", "%s: %s is not set in the environment", where, entry)
 	}

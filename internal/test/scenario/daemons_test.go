@@ -3,6 +3,7 @@ package scenario
 import (
 	"fmt"
 	"net"
+	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -80,6 +81,37 @@ func service(u *user) {
 
 	fourth := launch("1", ready...).gives(0, "outcome=started").id()
 	u.json("stop", "server").gives(0, "run="+fourth)
+	u.living()
+}
+
+// lateService has runs that were not recorded as services: by an earlier release, or for want of --ready.
+func lateService(u *user) {
+	launch := func(version, last string, flags ...string) *call {
+		return u.run(append(flags, "-n", "server", "-c", u.leave(u.variable("CASTOFF_RUN"))+"; echo 'up "+version+"'"+last)...)
+	}
+	asReleased := func(run row) {
+		about := u.inJob("server", "*-"+run.id()+"/about")[0]
+		lines := strings.SplitAfter(readFile(u.T, about), "\n")
+		must(u, os.WriteFile(about, []byte(lines[0]+lines[1]), 0o600))
+	}
+	ready := []string{"--ready", "log:up", "--wait"}
+	first := launch("1", "", "--wait", "--once").gives(0, "state=succeeded")
+	asReleased(first)
+	u.json("wait", "server", "--request", first.get("request")).exits(125)
+	launch("1", "", "--once").gives(0, "outcome=skipped")
+	u.json("wait", "server", "--request", first.get("request")).gives(0, "run="+first.id())
+
+	asReleased(first)
+	launch("2", "", ready...).gives(125, "outcome=refused error~"+first.id())
+	u.living(launch("2", "", append(ready, "--if-running", "replace")...).gives(0, "outcome=started").id())
+
+	const lingers = "; sleep 600"
+	third := launch("3", lingers, "--if-running", "replace").gives(0, "outcome=started")
+	launch("3", lingers, "--ready", "log:up").gives(0, "outcome=kept")
+	if !u.hasLine(third, "service") {
+		u.Fatal("the run that --ready kept is no service")
+	}
+	u.castoff("stop", "server").exits(0)
 	u.living()
 }
 

@@ -38,9 +38,10 @@ func rollback(u *user) {
 }
 
 func onceAfterRemoval(u *user) {
-	old := u.deploy("old", "--once").gives(0, "outcome=started").id()
-	newer := u.deploy("new", "--once").gives(0, "outcome=started").id()
+	first := u.deploy("old", "--once").gives(0, "outcome=started")
+	old, newer := first.id(), u.deploy("new", "--once").gives(0, "outcome=started").id()
 	u.castoff("rm", "job", "--run", newer).exits(0)
+	u.json("wait", "job", "--request", first.get("request")).gives(125, "error~removed")
 	u.deploy("old", "--once").gives(125, "outcome=refused error~"+newer)
 
 	newer = u.deploy("new", "--once").gives(0, "outcome=started log_path~00000003-").id()

@@ -19,6 +19,8 @@ function Read-History([string]$JobFolder) {
             $run = Read-Run $folder
             if ((Get-Word $run supervisor) -ne 'void') { $history.Own = $folder; break }
         }
+        # An earlier release did not record --ready, so this launch's speaks for it.
+        if ($Request['ready'] -and -not (Read-About $folder)[2]) { Set-Serving $run }
         $history.Runs += $run
         if ($run.Live -or (Test-Serving $run)) { $history.Rivals += $run }
         elseif ((Test-Damaged $run) -and ($left = @(Get-RunPid $run)).Length) {
@@ -30,6 +32,12 @@ function Read-History([string]$JobFolder) {
         if (-not (Test-Cancelled $run) -and $folder -gt $history.Latest) { $history.Latest = $folder }
     }
     return $history
+}
+
+function Set-Serving([hashtable]$Run) {
+    if ($Run.Record['service'] -or -not $Run.Record['created']) { return }
+    $Run.Record['service'] = @('service')
+    if (-not $DirectoryState.ReadOnly) { Add-Record $Run.Path 'service' }
 }
 
 function Clear-Run([hashtable]$Run) {

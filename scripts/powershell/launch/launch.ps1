@@ -50,11 +50,22 @@ function Get-Decision([hashtable]$Plan) {
         try {
             $claim = Get-Claim $Plan.Obstacle
             if ($claim.Outcome -eq 'new') { New-Run $claim }
+            elseif ($claim.Outcome -ne 'retry' -and $claim.Path) { Update-Earlier $claim }
             return $claim
         } finally {
             $lock.Dispose()
         }
     } catch { Exit-Unwritable $_ }
+}
+
+# Update-Earlier tells a kept or skipped run what it lacks: its request's id, if an earlier release made it, and that it is a service.
+function Update-Earlier([hashtable]$Claim) {
+    $path = $Claim.Path
+    if ($Request['ready'] -and $Claim.Outcome -eq 'kept') { Set-Serving (Read-Run $path) }
+    if (-not [IO.Directory]::Exists($path) -or (Read-About $path)[2]) { return }
+    $lines = "$($Request['parts']) $($Request['details'])`n"
+    if (-not (Test-Entry "$path\about")) { $lines = "$($Request['command'])`n-`n$lines" }
+    [IO.File]::AppendAllText("$path\about", $lines)
 }
 
 # Start-Run takes a new run as far as its supervisor, or removes it.

@@ -64,6 +64,9 @@ parse_record() {
 	r_torn=${line:+$newline}
 }
 
+# read_details RUN sets result to the parts and details of its request. An earlier release kept none.
+read_details() { { read -r _ && read -r _ && read -r result; } 2>/dev/null <"$1/about"; }
+
 # update_record RUN LINE appends a line, and loads the record to show whose claim came first.
 update_record() {
 	load_record "$1"

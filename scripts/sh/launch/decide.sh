@@ -63,6 +63,8 @@ count_run() {
 
 # weigh_run RUN also clears away a run that came to nothing.
 weigh_run() {
+	# An earlier release did not record --ready, so this launch's speaks for it.
+	if [ "$req_ready" ] && ! read_details "$1"; then note_service "$1"; fi
 	if observe "$1" || is_serving "$1"; then
 		ahead=$ahead${1#"$jobs"/}$newline rival=$1
 		if [ "$r_digest$r_stop" = "$digest" ] && { [ "$payload_up" ] || ! ended_badly; }; then same=$1; fi
@@ -83,14 +85,19 @@ weigh_run() {
 	fi
 }
 
+note_service() {
+	load_record "$1"
+	if [ "$r_boot" ] && [ -z "$r_service" ]; then append_record "$1" service; fi
+}
+
 # find_differences RUN sets differences, and tells the client. What the parts do not
 # show is in a variable that only the digest covers.
 find_differences() {
-	local theirs word
+	local word
 	load_record "$1"
-	if [ "$r_digest" != "$digest" ] && { read -r _ && read -r _ && read -r theirs; } 2>/dev/null <"$1/about"; then
+	if [ "$r_digest" != "$digest" ] && read_details "$1"; then
 		for word in $req_parts; do
-			case " $theirs" in *" $word "*) ;; *) differences="$differences ${word%=*}" ;; esac
+			case " $result" in *" $word "*) ;; *) differences="$differences ${word%=*}" ;; esac
 		done
 		differences=${differences:- variables}
 		if [ "$req_client" ]; then reply "differs$differences"; fi

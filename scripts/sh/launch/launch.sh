@@ -25,6 +25,8 @@ attempt_launch() {
 	lock || cannot_write "$host_dir"
 	decide
 	if [ "$decision" = new ] && [ "$methods" ]; then make_run; fi
+	if [ "$req_client" ]; then describe_subject; fi
+	if [ "$req_ready" ] && [ "$decision" = kept ]; then note_service "$subject"; fi
 	unlock
 	case $decision in
 	new)
@@ -41,6 +43,15 @@ attempt_launch() {
 	# The other launch may yet fail, and then this one starts the job.
 	kept) await_start "$subject" ;;
 	esac
+}
+
+# describe_subject gives the request's id to an earlier release's run that has turned out to be of it.
+describe_subject() {
+	local lines
+	lines=
+	case $decision in kept | skipped) if read_details "$subject"; then return; fi ;; *) return ;; esac
+	[ -e "$subject/about" ] || lines=$req_command$newline-$newline
+	{ printf '%s\n' "$lines$req_parts $req_details" >>"$subject/about"; } 2>/dev/null
 }
 
 # preflight sets methods, or refuses.

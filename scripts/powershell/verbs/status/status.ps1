@@ -25,6 +25,7 @@ function Invoke-Inspect {
         $runs = @(Find-Run $job)
         if ($Request['all']) { $runs = @(Get-Retained $job) + $runs }
         if ($runs.Length) { $found = $true; Send-Run $runs $known }
+        if ($found -and $Request['name'] -and -not $Request['run'] -and ($last = Read-Last $job)) { Send-Line "last $last" }
     }
     if ($Request['name'] -and -not $found) { Exit-NoJob }
     if ($Request['ages']) { Send-Line "now $(Get-Time)" }

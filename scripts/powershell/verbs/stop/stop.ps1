@@ -121,7 +121,7 @@ function Invoke-Stop {
         })
     Assert-Ended $survivors
     if ($products.Length) {
-        Exit-Call refused ($products -join '; ') 'they may be its product, such as a database that it restarted; to end them too, add --daemons'
+        Exit-Call refused ($products -join '; ') 'they may be its product, such as a database that it restarted; to end them too, add --daemons. A plain rm leaves them running'
     }
 }
 

@@ -14,7 +14,7 @@ function Watch-Run([hashtable]$Run, [scriptblock]$Step) {
         if ($progress -ne $before -and -not (Test-Over $Run)) { Send-Block $Run }
         if ((Get-Clock) -ge $due) {
             # A log that is locked is no reason to end the wait.
-            try { Send-Growth $Run } catch { $null = $_ }
+            try { Send-Growth $Run } catch { [void]$_ }
             Send-Line "now $(Get-Time)"
             $due = Get-Deadline 200
         }

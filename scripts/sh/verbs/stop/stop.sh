@@ -51,7 +51,7 @@ stop_runs() {
 	case $answer in *spared=[0-9]*) name_spared "${answer##*=}" ;; esac
 	try prune "$jobs/$stopped"
 	case $code in
-	10) if [ "$products" ]; then fail refused "${products#; }" 'they may be its product, such as a database that it restarted; to end them too, add --daemons'; fi ;;
+	10) if [ "$products" ]; then fail refused "${products#; }" 'they may be its product, such as a database that it restarted; to end them too, add --daemons. A plain rm leaves them running'; fi ;;
 	12) refuse_roots ;;
 	13) blind=1 && require_sight ;;
 	11)
