@@ -17,13 +17,13 @@ function Get-Claim([Management.Automation.ErrorRecord]$Obstacle) {
         Exit-Call refused "a job whose name differs from $name only in letter case exists, and Windows cannot keep the two apart" `
             'use the same letters as castoff status shows, or another --name'
     }
-    $history = Read-History $job
-    if ($history.Own) { return @{ Outcome = 'retry'; Id = $id; Path = $history.Own } }
-    if ($Request['retry']) { Assert-Unpruned $history.Runs }
-
     $salt = (Read-Text "$job\salt").Trim()
     if (-not $salt) { $salt = $id }
     $digest = Get-Digest $salt
+    $history = Read-History $job $digest
+    if ($history.Own) { return @{ Outcome = 'retry'; Id = $id; Path = $history.Own } }
+    if ($Request['retry']) { Assert-Unpruned $history.Runs }
+
     if ($claim = Find-Earlier $history $digest) { return $claim }
     if ($Obstacle) { throw $Obstacle }
 

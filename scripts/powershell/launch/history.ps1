@@ -3,7 +3,7 @@
 # Read-History returns a table of the job's Folder, its Runs and their highest Number. Rivals are the runs that are live,
 # or services with daemons. Latest is the folder of the latest run, which rm may have taken, and Own that of this launch's, if an
 # earlier try made it. Runs that came to nothing are cleared away.
-function Read-History([string]$JobFolder) {
+function Read-History([string]$JobFolder, [string]$Digest) {
     $history = @{ Folder = $JobFolder; Runs = @(); Number = 0; Rivals = @(); Latest = ''; Own = '' }
     if ($last = Read-Last $JobFolder) {
         $history.Number = [int]$last.Substring(0, 8)
@@ -19,8 +19,7 @@ function Read-History([string]$JobFolder) {
             $run = Read-Run $folder
             if ((Get-Word $run supervisor) -ne 'void') { $history.Own = $folder; break }
         }
-        # An earlier release did not record --ready, so this launch's speaks for it.
-        if ($Request['ready'] -and -not (Read-About $folder)[2]) { Set-Serving $run }
+        if ($Request['ready']) { Set-Serving $run $Digest }
         $history.Runs += $run
         if ($run.Live -or (Test-Serving $run)) { $history.Rivals += $run }
         elseif ((Test-Damaged $run) -and ($left = @(Get-RunPid $run)).Length) {
@@ -34,8 +33,10 @@ function Read-History([string]$JobFolder) {
     return $history
 }
 
-function Set-Serving([hashtable]$Run) {
+# Set-Serving has this launch's --ready speak for a run of the same request, and for one of an earlier release, which did not record it.
+function Set-Serving([hashtable]$Run, [string]$Digest) {
     if ($Run.Record['service'] -or -not $Run.Record['created']) { return }
+    if ((Get-Word $Run request) -ne $Digest -and (Read-About $Run.Path)[2]) { return }
     $Run.Record['service'] = @('service')
     if (-not $DirectoryState.ReadOnly) { Add-Record $Run.Path 'service' }
 }

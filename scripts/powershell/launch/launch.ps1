@@ -50,7 +50,7 @@ function Get-Decision([hashtable]$Plan) {
         try {
             $claim = Get-Claim $Plan.Obstacle
             if ($claim.Outcome -eq 'new') { New-Run $claim }
-            elseif ($claim.Outcome -ne 'retry' -and $claim.Path) { Update-Earlier $claim }
+            elseif ($claim.Outcome -ne 'retry' -and $claim.Path) { Update-Earlier $claim.Path }
             return $claim
         } finally {
             $lock.Dispose()
@@ -58,14 +58,12 @@ function Get-Decision([hashtable]$Plan) {
     } catch { Exit-Unwritable $_ }
 }
 
-# Update-Earlier tells a kept or skipped run what it lacks: its request's id, if an earlier release made it, and that it is a service.
-function Update-Earlier([hashtable]$Claim) {
-    $path = $Claim.Path
-    if ($Request['ready'] -and $Claim.Outcome -eq 'kept') { Set-Serving (Read-Run $path) }
-    if (-not [IO.Directory]::Exists($path) -or (Read-About $path)[2]) { return }
+# Update-Earlier gives the request's id to an earlier release's run that has turned out to be of it.
+function Update-Earlier([string]$Path) {
+    if (-not [IO.Directory]::Exists($Path) -or (Read-About $Path)[2]) { return }
     $lines = "$($Request['parts']) $($Request['details'])`n"
-    if (-not (Test-Entry "$path\about")) { $lines = "$($Request['command'])`n-`n$lines" }
-    [IO.File]::AppendAllText("$path\about", $lines)
+    if (-not (Test-Entry "$Path\about")) { $lines = "$($Request['command'])`n-`n$lines" }
+    [IO.File]::AppendAllText("$Path\about", $lines)
 }
 
 # Start-Run takes a new run as far as its supervisor, or removes it.

@@ -63,8 +63,7 @@ count_run() {
 
 # weigh_run RUN also clears away a run that came to nothing.
 weigh_run() {
-	# An earlier release did not record --ready, so this launch's speaks for it.
-	if [ "$req_ready" ] && ! read_details "$1"; then note_service "$1"; fi
+	if [ "$req_ready" ]; then note_service "$1"; fi
 	if observe "$1" || is_serving "$1"; then
 		ahead=$ahead${1#"$jobs"/}$newline rival=$1
 		if [ "$r_digest$r_stop" = "$digest" ] && { [ "$payload_up" ] || ! ended_badly; }; then same=$1; fi
@@ -85,8 +84,11 @@ weigh_run() {
 	fi
 }
 
+# note_service RUN has this launch's --ready speak for a run of the same request, and for
+# one of an earlier release, which did not record it.
 note_service() {
 	load_record "$1"
+	if [ "$r_digest" != "$digest" ] && read_details "$1"; then return; fi
 	if [ "$r_boot" ] && [ -z "$r_service" ]; then append_record "$1" service; fi
 }
 

@@ -26,7 +26,6 @@ attempt_launch() {
 	decide
 	if [ "$decision" = new ] && [ "$methods" ]; then make_run; fi
 	if [ "$req_client" ]; then describe_subject; fi
-	if [ "$req_ready" ] && [ "$decision" = kept ]; then note_service "$subject"; fi
 	unlock
 	case $decision in
 	new)
