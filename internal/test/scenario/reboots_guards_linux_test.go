@@ -3,6 +3,8 @@ package scenario
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/castoff-cli/castoff/internal/test/host/sandbox"
@@ -62,4 +64,22 @@ func TestBootHookWaitsForTheJobDirectory(t *testing.T) {
 	u.ask("mv .castoff.away .castoff")
 	u.json("wait", "stages").gives(0, "state=succeeded stage=2")
 	u.leavesNothing()
+}
+
+func TestResultsThatDoNotFitAreKept(t *testing.T) {
+	t.Parallel()
+	s := bootSystemd(t)
+	u := s.rebooter(t)
+	r := u.run("--reboots", "1", "-n", "big", "-c",
+		`head -c 6000000 /dev/zero >"$CASTOFF_RESULTS/dump"; until [ -e small ]; do sleep 0.1; done`).gives(0, "state=running")
+	u.ask(`run=$(echo .castoff/hosts/*/jobs/big/0*)
+		mount -t tmpfs -o size=4m none /mnt && cp -a "$run/." /mnt && mount --bind /mnt "$run" && touch small`)
+	u.json("wait", "big").gives(1, "state=lost")
+	kept := "/var/lib/castoff/results-" + r.id()
+	if got := u.ask("stat -c '%a' " + kept + "; wc -c <" + kept + "/dump; ls /mnt/results"); !slices.Equal(strings.Fields(got), []string{"700", "6000000"}) {
+		t.Errorf("the kept folder's mode, its file's size and the run's own results are %q", got)
+	}
+	if log := u.ask("cat /mnt/log"); !strings.Contains(log, kept) {
+		t.Errorf("the log does not say where the results are: %q", log)
+	}
 }

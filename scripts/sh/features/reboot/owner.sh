@@ -39,6 +39,12 @@ take_file() { [ ! -d "$1" ] || { cd "$1" && head -c 65537 <&7 >"$2.$$" && mv -f 
 # take_results RUN reads descriptor 7.
 take_results() { [ ! -d "$1" ] || { rm -rf "$1/results" && mkdir "$1/results" && tar -C "$1/results" -xpf - <&7; }; }
 
+# disown_results RUN FOLDER leaves no part of a copy to be taken for the whole.
+disown_results() {
+	rm -rf "$1/results" && mkdir "$1/results"
+	log_line "$1" "the results could not be copied to the disk of $dir, which may be full; root has them in $2"
+}
+
 # relay_for_root RUN
 relay_for_root() {
 	exec 5>>"$1/log"

@@ -54,6 +54,12 @@ share_results() {
 	tar -C "$vault/results" -cf - . | as_owner take_results 7<&0
 }
 
+# keep_results is for those that could not be shared. The vault is about to go, and has the only whole copy.
+keep_results() {
+	set -- "${vault%/*}/results-${vault##*-}"
+	chmod 700 "$vault/results" && mv "$vault/results" "$1" && as_owner disown_results "$1"
+}
+
 # heed_owner puts a stop into the vault's record if the run's own has one, or is gone. It
 # fails if it cannot tell.
 heed_owner() {

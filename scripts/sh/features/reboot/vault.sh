@@ -105,7 +105,10 @@ leave_vault() {
 
 # dismantle ID is for a run that will have no exit.
 dismantle() {
-	if [ "$vault" ]; then share_files && share_results; fi
+	if [ "$vault" ]; then
+		share_results || keep_results
+		share_files
+	fi
 	as_owner void_hook
 	remove_hook "$1"
 }
