@@ -2,6 +2,7 @@ package launcher
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,15 +20,29 @@ func (p *Plan) isMasked(v protocol.Variable) bool {
 
 func (p *Plan) masks(env []protocol.Variable) bool { return slices.ContainsFunc(env, p.isMasked) }
 
-// masker replaces the masked values in a line. A log has a value of several lines in
-// pieces, and sh -x breaks one up at its spaces, and at the bytes that it has to escape.
+// masker replaces the masked values in a line.
 func (p *Plan) masker(env []protocol.Variable) *strings.Replacer {
-	var pieces []string
+	var values []string
 	for _, v := range env {
-		if !p.isMasked(v) {
-			continue
+		if p.isMasked(v) {
+			values = append(values, v.Value)
 		}
-		for line := range strings.Lines(v.Value) {
+	}
+	return maskerOf(values)
+}
+
+// MaskOutputs replaces in text the values of the run's outputs, but for the short ones.
+func (r Run) MaskOutputs(text string) string {
+	values := slices.DeleteFunc(slices.Collect(maps.Values(r.Outputs)), func(value string) bool { return len(value) < minMasked })
+	return maskerOf(values).Replace(text)
+}
+
+// maskerOf takes each value in pieces too. A log has one of several lines that way,
+// and sh -x breaks one up at its spaces, and at the bytes that it has to escape.
+func maskerOf(values []string) *strings.Replacer {
+	var pieces []string
+	for _, value := range values {
+		for line := range strings.Lines(value) {
 			line = strings.TrimSpace(line)
 			pieces = append(pieces, line, strings.ReplaceAll(line, "'", `'\''`), strings.ReplaceAll(line, "'", `'"'"'`), dollarQuoted(line))
 			for piece := range strings.FieldsFuncSeq(line, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`'"\`, r) }) {

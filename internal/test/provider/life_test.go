@@ -198,7 +198,7 @@ func TestSecretsStayOut(t *testing.T) {
 resource "castoff_job" "a" {
   host           = %q
   name           = "a"
-  command        = "echo $TOKEN >>$HOME/seen; echo the token is $TOKEN; case $TOKEN in second*) exit 3; esac"
+  command        = "echo $TOKEN >>$HOME/seen; echo the token is $TOKEN; echo join=j$CASTOFF_RUN >>$CASTOFF_OUTPUT; echo made j$CASTOFF_RUN; case $TOKEN in second*) exit 3; esac"
   wait           = "exit"
   env_wo         = { TOKEN = var.secret }
   env_wo_version = %d
@@ -210,7 +210,7 @@ resource "castoff_job" "a" {
 		output += d.quietPlan()
 		configure(2)
 		output += d.fail("apply")
-		contains(d, output, "Job a on "+spec(host)+" failed with exit code 3", "Host: "+spec(host), "Run: ", "| the token is ***")
+		contains(d, output, "Job a on "+spec(host)+" failed with exit code 3", "Host: "+spec(host), "Run: ", "| the token is ***", "| made ***")
 		d.holds(host.Home+"/seen", "first"+secret+"\nsecond"+secret+"\n")
 
 		plan, err := zip.OpenReader(d.dir + "/saved.zip")

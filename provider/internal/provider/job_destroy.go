@@ -156,7 +156,8 @@ func (v *visit) runDestroyStep(ctx context.Context, state object) (*visit, error
 		run, err = step.await(ctx, run.ID)
 	}
 	if err != nil || run.Err() != nil {
-		step.fail(ctx, run, err, "This is the destroy step of job "+v.request.Name+", which was not stopped and stays in the state.")
+		step.fail(ctx, run, err, "This is the destroy step of job "+v.request.Name+", which was not stopped and stays in the state. "+
+			"A change to the step counts once it has been applied.")
 	}
 	return step, nil
 }

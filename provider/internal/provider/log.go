@@ -46,10 +46,10 @@ func (v *visit) logEnd(ctx context.Context, run launcher.Run) string {
 	if mask == nil {
 		return v.logHint(run)
 	}
+	ctx, cancel := context.WithTimeout(ctx, logPatience)
+	defer cancel()
+	v.conn.WaitForHost = 0
 	if lines == nil {
-		ctx, cancel := context.WithTimeout(ctx, logPatience)
-		defer cancel()
-		v.conn.WaitForHost = 0
 		if runs, err := v.conn.List(ctx, v.ref(run.ID), launcher.ListOptions{Tail: protocol.TailLines}); err == nil && len(runs) > 0 {
 			for _, line := range runs[0].LogTail {
 				lines = append(lines, mask(line))
@@ -59,7 +59,14 @@ func (v *visit) logEnd(ctx context.Context, run launcher.Run) string {
 	if len(lines) == 0 {
 		return ""
 	}
-	return "The log ends:\n" + strings.TrimSuffix(screen.PrefixLines("  | ", strings.Join(lines, "\n")), "\n")
+	// Outputs are sensitive, and a job that traces itself prints them.
+	ref := v.ref(run.ID)
+	ref.Partial = true
+	wrote, err := v.conn.Outputs(ctx, ref)
+	if err != nil {
+		return v.logHint(run)
+	}
+	return "The log ends:\n" + strings.TrimSuffix(screen.PrefixLines("  | ", wrote.MaskOutputs(strings.Join(lines, "\n"))), "\n")
 }
 
 // A logRelay copies a run's log to Terraform's. It has a session of its own, so that it cannot fail an apply.
