@@ -158,7 +158,7 @@ func attemptsStayApart(u *user) {
 
 func readyCommandFails(u *user) {
 	u.env = []string{"TOKEN=hush-hush"}
-	probe := u.pick(`echo first >&2; echo "denied $TOKEN" >&2; echo noise; exit 7`, `[Console]::Error.WriteLine("denied $env:TOKEN"); 'noise'; exit 7`)
+	probe := u.pick(`echo first >&2; echo "denied $TOKEN" >&2; echo noise; exit 7`, `[Console]::Error.WriteLine(("denied $env:TOKEN", 'In Zeile:1 Zeichen:1', '+ probe', '+ ~~~~~', '    + CategoryInfo : WebExc', '   eption') -join [char]10); 'noise'; exit 7`)
 	c := u.hold("a", "--secret", "TOKEN", "--ready", "cmd:"+probe, "--start-timeout", u.pick("5s", "40s"))
 	_, told, _ := strings.Cut(c.gives(124, "state=running").get("error"), "exited with 7: ")
 	if !strings.HasSuffix(told, "denied ***") {

@@ -47,10 +47,11 @@ function Test-Log([hashtable]$Run) {
 }
 
 # Get-Complaint returns the last three lines that a --ready line has printed, in its console's code page. The wrapper keeps
-# the line's output, so they are its errors. PowerShell 5.1 follows each with where it happened, which is left out.
+# the line's output, so they are its errors. PowerShell 5.1 follows each with where it happened, in the host's language, and its category, in wrapped lines. Both are left out.
 function Get-Complaint([string]$Path) {
     $text = [IO.StreamReader]::new((Open-Reader $Path), [Text.Encoding]::GetEncoding((Get-Win32)::GetOEMCP()))
-    try { $lines = @($text.ReadToEnd() -split '[\r\n]' -notmatch '^\s*($|\+ |At .*:\d+ char:\d+$)') } finally { $text.Dispose() }
+    try { $all = $text.ReadToEnd() } finally { $text.Dispose() }
+    $lines = @($all -replace '(?m)^.*\n(?=\+ )|^ +\+ CategoryInfo .*(\n +\S.*)*' -split '[\r\n]' -notmatch '^\s*($|\+ )')
     return @(for ($i = [Math]::Max(0, $lines.Length - 3); $i -lt $lines.Length; $i++) { $lines[$i].Trim() }) -join ' '
 }
 
