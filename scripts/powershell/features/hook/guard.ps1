@@ -37,3 +37,8 @@ function Assert-Guarded([string]$Folder) {
     if (Test-Link $Folder) { Exit-Call refused "--reboots keeps its files in $Folder, which is a link" $hint }
     if ($writer = Find-Writer $Folder) { Exit-Call refused "--reboots keeps its files in $Folder, which a user who is no administrator owns or can write ($writer)" $hint }
 }
+
+# Assert-Parent is for the folder of the vaults, which a run that ends may remove at any moment. It is judged again once it holds this run's.
+function Assert-Parent([string]$Folder) {
+    try { if (Test-Entry $Folder) { Assert-Guarded $Folder } } catch { if ($_.Exception.Data['code'] -and (Test-Entry $Folder)) { throw } }
+}

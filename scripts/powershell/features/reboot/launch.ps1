@@ -20,7 +20,7 @@ function Initialize-Hook([string]$Path) {
         Exit-Call refused '--reboots with --login would have an elevated task run a profile that the user can change' 'leave out --login, or add --system'
     }
     $vault = Get-Vault $Path
-    if (Test-Entry ($parent = [IO.Path]::GetDirectoryName($vault))) { Assert-Guarded $parent }
+    Assert-Parent ([IO.Path]::GetDirectoryName($vault))
     if ($link = Find-Link $Path, $Request['cwd']) {
         Exit-Call refused "--reboots follows no link at boot, and $link is one" 'name the folder that it leads to, with --dir or --cwd'
     }

@@ -17,7 +17,7 @@ function New-Vault([string]$Vault) {
     # A run that ends removes the parent if that is empty.
     for ($attempt = 0; $attempt -lt 5; $attempt++) {
         [void](Get-Win32)::CreateDirectoryW($parent, $security)
-        if (Test-Entry $parent) { Assert-Guarded $parent }
+        Assert-Parent $parent
         if ((Get-Win32)::CreateDirectoryW($Vault, $security)) {
             foreach ($folder in $parent, $Vault) { Assert-Guarded $folder }
             return
