@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/castoff-cli/castoff/internal/test/host/need"
 )
 
 func must(t *testing.T, err error) {
@@ -37,7 +39,7 @@ func TestFilesTakeTheirPlacesAmongOthers(t *testing.T) {
 		must(t, os.WriteFile(path, []byte("old"), 0o600))
 	}
 	if err := cmp.Or(os.Symlink(outside+"/target", at("link")), os.Symlink(outside, at("away"))); err != nil {
-		t.Skip(err)
+		need.Missing(t, "symbolic links: "+err.Error())
 	}
 	holds := func(path, want string) {
 		t.Helper()
